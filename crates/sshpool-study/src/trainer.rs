@@ -1,0 +1,43 @@
+//! How a study sees every model: a split in, a result out.
+
+use serde::{Deserialize, Serialize};
+
+/// Any error of a [`Trainer`].
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A dotted config key and its value, such as `("train.learning_rate", 0.01)`.
+pub type Setting = (String, serde_json::Value);
+
+/// The scores after one pass over the training graphs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Epoch {
+    /// Mean loss on the training graphs.
+    pub train_loss: f64,
+    /// Mean loss on the validation graphs.
+    pub valid_loss: f64,
+    /// Accuracy on the validation graphs, as a fraction.
+    pub valid_accuracy: f64,
+    /// Accuracy on the test graphs, if it was recorded. It chooses nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_accuracy: Option<f64>,
+}
+
+/// What one fit found.
+#[derive(Clone, Debug, Default)]
+pub struct FitOutcome {
+    /// The backend that ran it.
+    pub backend: String,
+    /// The chosen epoch, from 1; 0 for a model without epochs.
+    pub best_epoch: usize,
+    /// The learning curve.
+    pub epochs: Vec<Epoch>,
+    /// Class probabilities in the order of `split.valid`.
+    pub valid_probabilities: Vec<Vec<f32>>,
+    /// Class probabilities in the order of `split.test`.
+    pub test_probabilities: Vec<Vec<f32>>,
+    /// Mean number of non-empty clusters per graph, at each level.
+    pub live_clusters: Vec<f64>,
+    /// Mean cosine similarity of a graph's node features: before pooling, then after each level.
+    /// May be empty.
+    pub similarity: Vec<f64>,
+}
