@@ -1,0 +1,256 @@
+//! The figures of the page, as shapes for its template.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::super::layout::{self, Drawing, Point};
+use super::{Level, percent};
+
+/// The radii of the lightest and the heaviest node, in pixels.
+const RADII: [f32; 2] = [9.0, 15.0];
+/// The characters of an id that fit on a node. Tooltips and tables have all of it.
+const LABEL_LENGTH: usize = 12;
+/// Edges are drawn in this many thicknesses.
+const THICKNESSES: usize = 4;
+
+/// One drawing. Lengths are whole pixels.
+#[derive(Default, Serialize)]
+pub struct Figure {
+    width: i32,
+    height: i32,
+    frames: Vec<Frame>,
+    /// SVG path data of the edges between clusters.
+    cut: String,
+    /// SVG path data of the other edges, thinnest first.
+    edges: [String; THICKNESSES],
+    discs: Vec<Disc>,
+}
+
+#[derive(Serialize)]
+struct Frame {
+    corner: [i32; 2],
+    size: [i32; 2],
+    name: String,
+}
+
+#[derive(Serialize)]
+struct Disc {
+    centre: [i32; 2],
+    radius: f32,
+    fill: String,
+    label: String,
+    tooltip: String,
+}
+
+/// The input graph, or the coarse graph of a level.
+pub struct Stage {
+    /// What the page calls each node.
+    pub names: Vec<String>,
+    /// For each node, the nodes of the stage before that it pools.
+    pub members: Vec<Vec<usize>>,
+    /// For each node, how many input nodes it stands for.
+    pub input_nodes: Vec<usize>,
+    /// Ends and thickness.
+    edges: Vec<(u32, u32, usize)>,
+    drawing: Drawing,
+}
+
+/// A pale colour, far in hue from those of the next few clusters.
+pub fn colour(cluster: usize) -> String {
+    format!("hsl({},70%,{}%)", (210 + cluster * 137) % 360, [78, 87, 72][cluster % 3])
+}
+
+impl Stage {
+    /// The user's graph.
+    pub fn input(ids: &[String], edges: &[(u32, u32)]) -> Self {
+        let edges = edges.iter().map(|&(a, b)| (a, b, 0)).collect();
+        Self::new(ids.to_vec(), Vec::new(), vec![1; ids.len()], edges)
+    }
+
+    /// The coarse graph that level `number` makes of this stage.
+    pub fn pooled(&self, level: &Level, number: usize) -> Self {
+        let mut members = vec![Vec::new(); level.cluster_ids.len()];
+        for (node, cluster) in level.cluster.iter().enumerate() {
+            if let Some(cluster) = cluster {
+                members[*cluster as usize].push(node);
+            }
+        }
+        let covered = |nodes: &Vec<usize>| nodes.iter().map(|&node| self.input_nodes[node]).sum();
+        let input_nodes = members.iter().map(covered).collect();
+        let names = level.cluster_ids.iter().map(|id| format!("{number}:{id}")).collect();
+        let heaviest = largest(level.edges.iter().map(|edge| edge.2));
+        let varied = level.edges.iter().any(|edge| edge.2.abs() < heaviest);
+        let steps = if varied { (THICKNESSES - 1) as f32 } else { 0.0 };
+        let thickness = |weight: f32| (weight.abs() / heaviest * steps).round() as usize;
+        let edges = level.edges.iter().map(|&(a, b, weight)| (a, b, thickness(weight))).collect();
+        Self::new(names, members, input_nodes, edges)
+    }
+
+    fn new(
+        names: Vec<String>,
+        members: Vec<Vec<usize>>,
+        input_nodes: Vec<usize>,
+        edges: Vec<(u32, u32, usize)>,
+    ) -> Self {
+        let rooms: Vec<f32> = names.iter().map(|name| room(name)).collect();
+        let ends: Vec<_> = edges.iter().map(|&(a, b, _)| (a, b)).collect();
+        Self { drawing: layout::draw(&rooms, &ends), names, members, input_nodes, edges }
+    }
+
+    /// This graph, with nodes of more attention larger and darker.
+    pub fn with_attention(&self, attention: Option<&[f32]>) -> Figure {
+        let Some(attention) = attention else {
+            return self.plain(|_| (0.5, colour(0), String::new()));
+        };
+        let most = largest(attention.iter().copied());
+        self.plain(|node| {
+            let share = attention[node].abs() / most;
+            let fill = format!("hsl(24,95%,{:.0}%)", 98.0 - 42.0 * share);
+            (share, fill, format!(": attention {}", percent(attention[node])))
+        })
+    }
+
+    /// This coarse graph, each node in the colour of its cluster.
+    pub fn as_clusters(&self) -> Figure {
+        let most = largest(self.input_nodes.iter().map(|&count| count as f32));
+        self.plain(|node| {
+            let count = self.input_nodes[node];
+            (count as f32 / most, colour(node), format!(": {count} of the input nodes"))
+        })
+    }
+
+    /// This graph in the colours of its clusters, the edges between them faint.
+    pub fn assigned(&self, level: &Level, coarse: &Self) -> Figure {
+        let mut figure = self.figure(&self.drawing, membership(level, coarse));
+        for &(a, b, thickness) in &self.edges {
+            let path = match shared_cluster(level, a, b) {
+                Some(_) => &mut figure.edges[thickness],
+                None => &mut figure.cut,
+            };
+            line(path, &self.drawing, a, b);
+        }
+        figure
+    }
+
+    /// Each cluster's subgraph in a frame of its own.
+    pub fn separated(&self, level: &Level, coarse: &Self) -> Figure {
+        const MARGIN: f32 = 6.0;
+        const CAPTION: f32 = 18.0;
+        let mut local = vec![0; self.names.len()];
+        for members in &coarse.members {
+            members.iter().zip(0..).for_each(|(&node, at)| local[node] = at);
+        }
+        let mut inside = vec![Vec::new(); coarse.members.len()];
+        for &(a, b, _) in &self.edges {
+            if let Some(cluster) = shared_cluster(level, a, b) {
+                inside[cluster].push((local[a as usize], local[b as usize]));
+            }
+        }
+        let mut parts: Vec<(usize, Drawing)> = (coarse.members.iter().zip(&inside))
+            .map(|(members, edges)| {
+                let rooms: Vec<f32> = members.iter().map(|&node| room(&self.names[node])).collect();
+                layout::draw(&rooms, edges)
+            })
+            .enumerate()
+            .collect();
+        parts.sort_by(|(_, a), (_, b)| b.size[1].total_cmp(&a.size[1]));
+        let frame = |[w, h]: Point| [w.max(36.0) + 2.0 * MARGIN, h + CAPTION + MARGIN];
+        let sizes: Vec<Point> = parts.iter().map(|(_, part)| frame(part.size)).collect();
+        let (corners, size) = layout::pack(&sizes);
+
+        let mut whole = Drawing { centres: vec![[0.0; 2]; self.names.len()], size };
+        let mut frames = Vec::new();
+        for (((cluster, part), corner), size) in parts.iter().zip(corners).zip(sizes) {
+            for (&node, [x, y]) in coarse.members[*cluster].iter().zip(&part.centres) {
+                whole.centres[node] = [corner[0] + MARGIN + x, corner[1] + CAPTION + y];
+            }
+            let name = coarse.names[*cluster].clone();
+            frames.push(Frame { corner: pixels(corner), size: pixels(size), name });
+        }
+        let mut figure = Figure { frames, ..self.figure(&whole, membership(level, coarse)) };
+        let mut clusters = level.cluster.iter();
+        figure.discs.retain(|_| clusters.next().is_some_and(Option::is_some));
+        for &(a, b, thickness) in &self.edges {
+            if shared_cluster(level, a, b).is_some() {
+                line(&mut figure.edges[thickness], &whole, a, b);
+            }
+        }
+        figure
+    }
+
+    fn plain(&self, look: impl Fn(usize) -> Look) -> Figure {
+        let mut figure = self.figure(&self.drawing, look);
+        for &(a, b, thickness) in &self.edges {
+            line(&mut figure.edges[thickness], &self.drawing, a, b);
+        }
+        figure
+    }
+
+    /// The nodes alone.
+    fn figure(&self, drawing: &Drawing, look: impl Fn(usize) -> Look) -> Figure {
+        let discs = self.names.iter().enumerate().map(|(node, name)| {
+            let (share, fill, note) = look(node);
+            let radius = (2.0 * (RADII[0] + share * (RADII[1] - RADII[0]))).round() / 2.0;
+            let centre = pixels(drawing.centres[node]);
+            Disc { centre, radius, fill, label: label(name), tooltip: format!("{name}{note}") }
+        });
+        let [width, height] = pixels(drawing.size);
+        Figure { width, height, discs: discs.collect(), ..Figure::default() }
+    }
+}
+
+/// A node's size from 0 to 1, its fill, and what its tooltip says after its name.
+type Look = (f32, String, String);
+
+/// Nodes in the colours of their clusters, sized by weight.
+fn membership<'a>(level: &'a Level, coarse: &'a Stage) -> impl Fn(usize) -> Look + 'a {
+    let overall = largest(level.weight.iter().copied());
+    let heaviest: Vec<f32> = (coarse.members.iter())
+        .map(|members| match members.len() {
+            1 => overall,
+            _ => largest(members.iter().map(|&node| level.weight[node])),
+        })
+        .collect();
+    move |node| match level.cluster[node] {
+        None => (0.0, "#fff".into(), ": dropped".into()),
+        Some(cluster) => {
+            let (cluster, weight) = (cluster as usize, level.weight[node]);
+            let note = format!(": weight {weight:.3} in {}", coarse.names[cluster]);
+            (weight.abs() / heaviest[cluster], colour(cluster), note)
+        }
+    }
+}
+
+fn shared_cluster(level: &Level, a: u32, b: u32) -> Option<usize> {
+    let cluster = level.cluster[a as usize]?;
+    (level.cluster[b as usize]? == cluster).then_some(cluster as usize)
+}
+
+/// The largest magnitude, and never zero, so that it can divide.
+fn largest(values: impl Iterator<Item = f32>) -> f32 {
+    values.map(f32::abs).fold(f32::MIN_POSITIVE, f32::max)
+}
+
+/// A long name loses its middle, since ids tend to differ at their ends.
+fn label(name: &str) -> String {
+    let mut letters: Vec<char> = name.chars().collect();
+    if letters.len() > LABEL_LENGTH {
+        letters.splice(LABEL_LENGTH / 2 - 1..letters.len() - LABEL_LENGTH / 2, ['…']);
+    }
+    letters.into_iter().collect()
+}
+
+/// The radius that a node and its label need.
+fn room(name: &str) -> f32 {
+    (3.2 * name.chars().take(LABEL_LENGTH).count() as f32).max(RADII[1])
+}
+
+fn pixels(point: Point) -> [i32; 2] {
+    point.map(|coordinate| coordinate.round() as i32)
+}
+
+fn line(path: &mut String, drawing: &Drawing, a: u32, b: u32) {
+    let [[ax, ay], [bx, by]] = [a, b].map(|node| pixels(drawing.centres[node as usize]));
+    write!(path, "M{ax} {ay}L{bx} {by}").expect("a String takes any text");
+}
