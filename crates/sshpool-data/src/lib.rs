@@ -1,1 +1,48 @@
+//! Graph data sets: reading them, turning their columns into features, splitting and auditing them.
+//!
+//! Data goes one way. A reader feeds a [`DatasetBuilder`], which makes a [`Dataset`]; [`Folds`]
+//! split it; a [`FeatureEncoder`] is fitted on the training part and encodes any graphs after that.
+//!
+//! ```
+//! use sshpool_data::{BUILT_IN, Catalog, DataConfig, FeatureConfig, FeatureEncoder, Folds};
+//!
+//! let dataset = Catalog::default().load(BUILT_IN, &DataConfig::default())?;
+//! let split = &Folds::holdout(&dataset, 0)?.splits[0];
+//! let encoder = FeatureEncoder::fit(&dataset, &split.train, &FeatureConfig::default())?;
+//! assert_eq!(encoder.encode(&dataset)?.graphs.len(), dataset.graphs().len());
+//! # Ok::<(), sshpool_data::Error>(())
+//! ```
+#![warn(missing_docs)]
 
+mod adjacency;
+mod build;
+mod catalog;
+mod column;
+mod dataset;
+#[cfg(feature = "download")]
+mod download;
+mod error;
+mod features;
+mod folds;
+mod generate;
+mod limits;
+mod output;
+mod read;
+mod registry;
+mod text;
+
+pub use adjacency::Adjacency;
+pub use build::{DataConfig, DatasetBuilder, NewGraph};
+pub use catalog::{Catalog, Source};
+pub use column::Kind;
+pub use dataset::{Dataset, Graph, Part};
+pub use error::{Error, Result};
+pub use features::{
+    DegreeOneHot, Encoded, EncodedGraph, FeatureConfig, FeatureEncoder, FeatureRows, Structural,
+    Unseen,
+};
+pub use folds::{Folds, Split};
+pub use generate::BUILT_IN;
+pub use output::{spreadsheet_plain, spreadsheet_safe, write_atomically};
+pub use registry::PublicSet;
+pub use text::same_label;

@@ -1,0 +1,63 @@
+//! Which features to make.
+
+use serde::{Deserialize, Serialize};
+
+use super::Structural;
+use crate::{Kind, column::Side};
+
+/// Which features to make. The default is the paper's: one-hot labels, or else one-hot degrees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FeatureConfig {
+    /// One-hot the categorical node columns.
+    pub labels: bool,
+    /// Standardise the numeric node columns.
+    pub attributes: bool,
+    /// Make edge features from edge labels and attributes.
+    pub edges: bool,
+    /// When to one-hot each node's degree.
+    pub degree: DegreeOneHot,
+    /// Standardised numbers computed from the graph.
+    pub structure: Vec<Structural>,
+}
+
+/// When degrees become one-hot features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DegreeOneHot {
+    /// Only where no categorical node column is used.
+    #[default]
+    Auto,
+    /// Beside any labels.
+    Always,
+    /// Not at all.
+    Never,
+}
+
+impl Default for FeatureConfig {
+    fn default() -> Self {
+        Self {
+            labels: true,
+            attributes: false,
+            edges: false,
+            degree: DegreeOneHot::Auto,
+            structure: Vec::new(),
+        }
+    }
+}
+
+impl FeatureConfig {
+    /// The same without anything that is made from edges.
+    pub fn without_edges(&self) -> Self {
+        let structure = self.structure.iter().copied().filter(|&s| s == Structural::LogSize);
+        Self { edges: false, degree: DegreeOneHot::Never, structure: structure.collect(), ..*self }
+    }
+
+    pub(super) fn uses(&self, side: Side, kind: Kind) -> bool {
+        match (side, kind) {
+            (Side::Node, Kind::Categorical) => self.labels,
+            (Side::Node, Kind::Numeric) => self.attributes,
+            (Side::Edge, _) => self.edges,
+        }
+    }
+}

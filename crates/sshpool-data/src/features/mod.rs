@@ -1,0 +1,257 @@
+//! From columns and structure to the numbers that a model takes, fitted on training graphs alone.
+
+mod config;
+mod encode;
+mod matching;
+mod rows;
+mod scale;
+mod structure;
+
+use std::{collections::BTreeSet, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+pub use config::{DegreeOneHot, FeatureConfig};
+pub use rows::{Encoded, EncodedGraph, FeatureRows, Unseen};
+use scale::{Moments, Scale};
+pub use structure::Structural;
+
+use crate::{
+    DataConfig, Dataset, DatasetBuilder, Graph, Kind, Result,
+    build::Trained,
+    column::{Column, Side, Values, present},
+    error::{ensure, invalid},
+    limits, read,
+    text::{counted, listed, quoted, sort_labels},
+};
+
+/// Encodes any graphs as the training graphs were. It is saved with the model.
+///
+/// A node's features are its one-hot labels, its one-hot degree, its attributes and its structural
+/// numbers, in that order. If there are none, it has the one feature 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FeatureEncoder {
+    /// How the training data was read.
+    data: DataConfig,
+    /// Every column of the training data, used or not; the categorical ones first.
+    nodes: Vec<Input>,
+    edges: Vec<Input>,
+    /// The ascending degrees seen in training, if they are one-hot features.
+    degrees: Vec<u32>,
+    structure: Vec<(Structural, Vec<Scale>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Input {
+    name: String,
+    named: bool,
+    coding: Coding,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Coding {
+    OneHot(Vec<String>),
+    Scaled(Scale),
+    Unused(Kind),
+}
+
+impl FeatureEncoder {
+    /// Fits labels, degrees and scales on the graphs at the positions `train`.
+    pub fn fit(dataset: &Dataset, train: &[usize], config: &FeatureConfig) -> Result<Self> {
+        let graph = |&at: &usize| {
+            dataset.graphs().get(at).ok_or_else(|| invalid!("there is no graph {at}"))
+        };
+        let graphs = train.iter().map(graph).collect::<Result<Vec<_>>>()?;
+        ensure!(
+            graphs.iter().any(|graph| graph.node_count() > 0),
+            "the training graphs have no nodes"
+        );
+        let [nodes, edges] = Side::BOTH.map(|side| {
+            let fit = |column| Input::fit(column, side, &graphs, config);
+            dataset.columns(side).iter().map(fit).collect::<Vec<_>>()
+        });
+        let labelled = nodes.iter().any(|input| matches!(input.coding, Coding::OneHot(_)));
+        let mut degrees = BTreeSet::new();
+        if config.degree == DegreeOneHot::Always || config.degree == DegreeOneHot::Auto && !labelled
+        {
+            for graph in &graphs {
+                degrees.extend(graph.adjacency.offsets().windows(2).map(|row| row[1] - row[0]));
+            }
+        }
+        let encoder = Self {
+            data: dataset.config.clone(),
+            nodes,
+            edges,
+            degrees: degrees.into_iter().collect(),
+            structure: config.structure.iter().map(|&made| (made, made.fit(&graphs))).collect(),
+        };
+        encoder.check_widths()?;
+        Ok(encoder)
+    }
+
+    /// Checks an encoder that came from a file, so that using it cannot panic.
+    pub fn validate(&self) -> Result<()> {
+        self.check_widths()?;
+        let inputs = |inputs: &[Input]| {
+            inputs.is_sorted_by_key(Input::kind)
+                && inputs.iter().all(|input| match &input.coding {
+                    Coding::OneHot(levels) => !levels.is_empty(),
+                    Coding::Scaled(scale) => scale.is_sound(),
+                    Coding::Unused(_) => true,
+                })
+        };
+        ensure!(
+            inputs(&self.nodes)
+                && inputs(&self.edges)
+                && self.degrees.is_sorted_by(|a, b| a < b)
+                && self.structure.iter().all(|(made, all)| all.len() == made.width() && all.iter().all(Scale::is_sound)),
+            "the feature encoder is damaged"
+        );
+        Ok(())
+    }
+
+    fn check_widths(&self) -> Result<()> {
+        limits::COLUMNS.check(self.structure.len())?;
+        limits::ONE_HOT.check(self.degrees.len())?;
+        for side in Side::BOTH {
+            let inputs = self.inputs(side);
+            limits::COLUMNS.check(inputs.len())?;
+            let one_hot = inputs.iter().filter(|input| input.kind() == Kind::Categorical);
+            let Some(widest) = one_hot.clone().max_by_key(|input| input.width()) else { continue };
+            limits::ONE_HOT.check(one_hot.map(Input::width).sum()).map_err(|error| {
+                invalid!(
+                    "{error}: the {side} column {} has {} distinct values; name it in data.ignore or data.numeric",
+                    quoted(&widest.name),
+                    widest.width()
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The number of features of a node; at least 1.
+    pub fn node_width(&self) -> usize {
+        self.made_width().max(1)
+    }
+
+    /// The number of features of an edge; 0 if edges have none.
+    pub fn edge_width(&self) -> usize {
+        self.edges.iter().map(Input::width).sum()
+    }
+
+    /// Which features are made, and which columns of `dataset` are left unused.
+    pub fn notes(&self, dataset: &Dataset) -> Vec<String> {
+        let mut notes = Vec::new();
+        for side in Side::BOTH {
+            let used = || self.inputs(side).iter().filter(|input| input.width() > 0);
+            let mut made = Vec::new();
+            for (kind, how) in [(Kind::Categorical, "one-hot"), (Kind::Numeric, "numeric")] {
+                let inputs = || used().filter(|input| input.kind() == kind);
+                let width: usize = inputs().map(Input::width).sum();
+                if width > 0 {
+                    made.push(format!("{width} {how} from {}", listed(inputs().map(|i| &i.name))));
+                }
+            }
+            if side == Side::Node {
+                if !self.degrees.is_empty() {
+                    made.push(counted(self.degrees.len(), "one-hot degree"));
+                }
+                made.extend(self.structure.iter().map(|(made, _)| made.description().to_owned()));
+                if made.is_empty() {
+                    made.push("one constant, for want of any other".into());
+                }
+            }
+            if !made.is_empty() {
+                notes.push(format!("{side} features: {}", made.join("; ")));
+            }
+            let Ok(matched) = self.match_columns(dataset, side) else { continue };
+            let read: BTreeSet<_> = matched.iter().map(|(_, column)| &column.name).collect();
+            let unused = dataset.columns(side).iter().filter(|column| !read.contains(&column.name));
+            if unused.clone().next().is_some() {
+                notes.push(format!(
+                    "{side} columns left unused: {}",
+                    listed(unused.map(|c| &c.name))
+                ));
+            }
+        }
+        notes
+    }
+
+    /// Reads graphs to predict on, with the kinds of the training columns.
+    ///
+    /// JSON Lines comes in chunks of bounded size; any other format comes as one data set.
+    pub fn read(
+        &self,
+        path: &Path,
+        config: &DataConfig,
+    ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
+        // The training data's own overrides act when columns are matched: in another file, a
+        // name such as `node_feat.0` may well mean another column.
+        let new = |given: &[String], trained: &[String]| {
+            given.iter().filter(|name| !trained.contains(name)).cloned().collect()
+        };
+        let config = DataConfig {
+            categorical: new(&config.categorical, &self.data.categorical),
+            numeric: new(&config.numeric, &self.data.numeric),
+            ignore: new(&config.ignore, &self.data.ignore),
+            target: config.target.clone().or_else(|| self.data.target.clone()),
+        };
+        let mut builder = DatasetBuilder::with_config(read::name_of(path), &config);
+        builder.predicting = true;
+        for side in Side::BOTH {
+            let named = self.inputs(side).iter().filter(|input| input.named);
+            builder.tables[side as usize].trained = Some(Trained {
+                kinds: named.map(|input| (input.name.to_lowercase(), input.kind())).collect(),
+                ignored: self.data.ignore.clone(),
+            });
+        }
+        read::read_in_chunks(path, builder)
+    }
+
+    fn inputs(&self, side: Side) -> &[Input] {
+        [&self.nodes, &self.edges][side as usize]
+    }
+
+    fn made_width(&self) -> usize {
+        let structure: usize = self.structure.iter().map(|(_, scales)| scales.len()).sum();
+        self.nodes.iter().map(Input::width).sum::<usize>() + self.degrees.len() + structure
+    }
+}
+
+impl Input {
+    fn fit(column: &Column, side: Side, graphs: &[&Graph], config: &FeatureConfig) -> Self {
+        let rows = graphs.iter().flat_map(|graph| graph.rows(side));
+        let used = config.uses(side, column.kind()) && rows.clone().next().is_some();
+        let coding = match &column.values {
+            _ if !used => Coding::Unused(column.kind()),
+            Values::Labels(labels) => {
+                let mut levels = present(&labels.levels, rows.map(|row| labels.codes[row]));
+                sort_labels(&mut levels);
+                Coding::OneHot(levels)
+            }
+            Values::Numbers(numbers) => {
+                let mut moments = Moments::default();
+                rows.for_each(|row| moments.add(numbers[row]));
+                Coding::Scaled(moments.scale(true))
+            }
+        };
+        Self { name: column.name.clone(), named: column.named, coding }
+    }
+
+    fn kind(&self) -> Kind {
+        match self.coding {
+            Coding::OneHot(_) => Kind::Categorical,
+            Coding::Scaled(_) => Kind::Numeric,
+            Coding::Unused(kind) => kind,
+        }
+    }
+
+    fn width(&self) -> usize {
+        match &self.coding {
+            Coding::OneHot(levels) => levels.len(),
+            Coding::Scaled(_) => 1,
+            Coding::Unused(_) => 0,
+        }
+    }
+}

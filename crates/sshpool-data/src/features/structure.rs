@@ -1,0 +1,117 @@
+//! Node features computed from a graph's edges and size.
+
+use serde::{Deserialize, Serialize};
+
+use super::scale::{Moments, Scale};
+use crate::{Adjacency, Graph};
+
+/// A standardised node feature that needs no column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Structural {
+    /// ln(1 + degree).
+    LogDegree,
+    /// ln(the graph's number of nodes).
+    LogSize,
+    /// The least, greatest, mean and deviation of the neighbours' log degrees; 0 for a lone node.
+    NeighbourDegrees,
+    /// The share of pairs of neighbours that an edge joins.
+    Clustering,
+}
+
+impl Structural {
+    pub(super) fn width(self) -> usize {
+        if self == Self::NeighbourDegrees { 4 } else { 1 }
+    }
+
+    pub(super) fn description(self) -> &'static str {
+        match self {
+            Self::LogDegree => "log degree",
+            Self::LogSize => "log size",
+            Self::NeighbourDegrees => "neighbours' degrees",
+            Self::Clustering => "clustering coefficient",
+        }
+    }
+
+    pub(super) fn fit(self, graphs: &[&Graph]) -> Vec<Scale> {
+        let mut moments = vec![Moments::default(); self.width()];
+        for graph in graphs {
+            for row in self.values(graph).chunks(self.width()) {
+                moments.iter_mut().zip(row).for_each(|(sums, &value)| sums.add(value.into()));
+            }
+        }
+        moments.iter().map(|sums| sums.scale(false)).collect()
+    }
+
+    /// [`Self::width`] numbers for each node.
+    pub(super) fn values(self, graph: &Graph) -> Vec<f32> {
+        let adjacency = &**graph.adjacency();
+        let nodes = adjacency.node_count();
+        let log_degrees = || (0..nodes).map(|node| ((1 + adjacency.degree(node)) as f32).ln());
+        match self {
+            Self::LogDegree => log_degrees().collect(),
+            Self::LogSize => vec![(nodes as f32).ln(); nodes],
+            Self::NeighbourDegrees => {
+                let logs: Vec<_> = log_degrees().collect();
+                let around = |node| adjacency.neighbours(node).iter().map(|&n| logs[n as usize]);
+                (0..nodes).flat_map(|node| summary(around(node))).collect()
+            }
+            Self::Clustering => graph.clustering.get_or_init(|| clustering(adjacency)).to_vec(),
+        }
+    }
+}
+
+fn summary(values: impl Iterator<Item = f32>) -> [f32; 4] {
+    let (mut least, mut greatest, mut moments) = (f32::MAX, 0f32, Moments::default());
+    for value in values {
+        (least, greatest) = (least.min(value), greatest.max(value));
+        moments.add(value.into());
+    }
+    [least.min(greatest), greatest, moments.mean() as f32, moments.deviation() as f32]
+}
+
+/// Finds each triangle once, along edges towards higher degree, so that hubs stay cheap.
+fn clustering(graph: &Adjacency) -> Box<[f32]> {
+    let nodes = graph.node_count();
+    let rank = |node: usize| (graph.degree(node), node);
+    let (mut starts, mut upward) = (vec![0], Vec::with_capacity(graph.edge_count()));
+    for node in 0..nodes {
+        upward.extend(graph.neighbours(node).iter().filter(|&&n| rank(n as usize) > rank(node)));
+        starts.push(upward.len());
+    }
+    let above =
+        |node: usize| upward[starts[node]..starts[node + 1]].iter().map(|&n: &u32| n as usize);
+    let (mut triangles, mut marked_by) = (vec![0u64; nodes], vec![usize::MAX; nodes]);
+    for a in 0..nodes {
+        above(a).for_each(|b| marked_by[b] = a);
+        for b in above(a) {
+            for c in above(b).filter(|&c| marked_by[c] == a) {
+                [a, b, c].into_iter().for_each(|corner| triangles[corner] += 1);
+            }
+        }
+    }
+    let pairs = |node| (graph.degree(node) * graph.degree(node).saturating_sub(1) / 2).max(1);
+    (0..nodes).map(|node| triangles[node] as f32 / pairs(node) as f32).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{DatasetBuilder, NewGraph};
+
+    #[test]
+    fn values_of_a_triangle_with_a_tail_and_a_lone_node() {
+        let mut builder = DatasetBuilder::new("test");
+        let edges = vec![(0, 1), (1, 2), (2, 0), (2, 3)];
+        builder.add(NewGraph { nodes: 5, edges, ..NewGraph::default() }).unwrap();
+        let dataset = builder.finish().unwrap();
+        let values = |made: Structural| made.values(&dataset.graphs()[0]);
+        assert_eq!(values(Structural::Clustering), [1.0, 1.0, 1.0 / 3.0, 0.0, 0.0]);
+        assert_eq!(values(Structural::LogDegree), [3f32, 3.0, 4.0, 2.0, 1.0].map(f32::ln));
+        assert_eq!(values(Structural::LogSize), [5f32.ln(); 5]);
+        let (low, high) = (3f32.ln(), 4f32.ln());
+        let around = values(Structural::NeighbourDegrees);
+        assert_eq!(around[..4], [low, high, (low + high) / 2.0, (high - low) / 2.0]);
+        assert_eq!(around[16..], [0.0; 4]);
+    }
+}

@@ -1,0 +1,135 @@
+//! Recognising a format and reading it. A new format is one file here and one entry in [`FORMATS`].
+
+mod files;
+mod numbers;
+pub(crate) mod tu;
+
+use std::{path::Path, sync::mpsc, thread};
+
+use files::{Entry, Files};
+
+use crate::{
+    Dataset, DatasetBuilder, Error, Result,
+    error::{Place, ensure, invalid},
+    text::listed,
+};
+
+/// Where an input holds several formats equally near its top, the first of these is read.
+const FORMATS: [Format; 1] = [tu::FORMAT];
+
+struct Format {
+    name: &'static str,
+    /// The files that show this format, the shallowest first; none if the input is not in it.
+    find: fn(&Files) -> Result<Vec<&Entry>>,
+    /// Feeds the builder, given what `find` found. Its errors get the builder's place.
+    read: fn(&Files, &[&Entry], &mut DatasetBuilder) -> Result<()>,
+}
+
+pub(crate) fn read(path: &Path, mut builder: DatasetBuilder) -> Result<Dataset> {
+    let whole = Place::file(path.display());
+    builder.place = whole.clone();
+    feed(path, &mut builder).map_err(|error| error.at(&builder.place))?;
+    builder.finish().map_err(|error| error.at(&whole))
+}
+
+/// Reads on a thread of its own, at most one chunk ahead of the caller.
+pub(crate) fn read_in_chunks(
+    path: &Path,
+    mut builder: DatasetBuilder,
+) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
+    let (sender, receiver) = mpsc::sync_channel(0);
+    builder.sink = Some(Box::new(move |chunk| sender.send(chunk).is_ok()));
+    let owned = path.to_owned();
+    let reader = thread::Builder::new().spawn(move || read(&owned, builder));
+    let reader = reader.map_err(Error::file(path))?;
+    let last = move || reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let mut chunks = receiver.into_iter().map(Ok).chain(std::iter::once_with(last));
+    // An input that cannot be read at all fails here, before the caller writes anything.
+    let first = chunks.next().transpose()?;
+    Ok(first.map(Ok).into_iter().chain(chunks))
+}
+
+fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
+    let files = open(path)?;
+    let mut present = Vec::new();
+    for format in &FORMATS {
+        let found = (format.find)(&files)?;
+        if !found.is_empty() {
+            present.push((format, found));
+        }
+    }
+    present.sort_by_key(|(_, found)| found[0].depth());
+    let Some(((format, found), others)) = present.split_first() else {
+        return Err(unrecognised(&files));
+    };
+    if let Some((_, rival)) = others.first().filter(|(_, rival)| rival[0].shown != found[0].shown) {
+        let (ours, theirs) = (found[0], rival[0]);
+        ensure!(
+            ours.folder == theirs.folder || ours.depth() < theirs.depth(),
+            "there are several data sets here ({}); name one of them",
+            listed([&ours.folder, &theirs.folder])
+        );
+        builder.warn(format!("read as {}; {} is not used", format.name, theirs.shown));
+    }
+    builder.format = format.name;
+    (format.read)(&files, found, builder)?;
+    builder.place = Place::file(path.display());
+    ensure!(!builder.heads.is_empty(), "there are no graphs here");
+    Ok(())
+}
+
+/// One file of a format that has several stands for them all.
+fn open(path: &Path) -> Result<Files> {
+    let name = Entry::on_disk("", path).name.to_lowercase();
+    let tables = ["edges.csv", "nodes.csv", "graphs.csv"];
+    let tu_prefix = name.strip_suffix("_a.txt");
+    if !path.is_file() || tu_prefix.is_none() && !tables.contains(&name.as_str()) {
+        return Files::open(path);
+    }
+    Files::beside(path, |other| match tu_prefix {
+        Some(prefix) => other == name || other.starts_with(prefix) && !other.ends_with("_a.txt"),
+        None => tables.contains(&other),
+    })
+}
+
+fn unrecognised(files: &Files) -> Error {
+    let formats = FORMATS.map(|format| format.name).join(", ");
+    match &files.0[..] {
+        [] => invalid!("there are no files here"),
+        [only] if only.head().is_ok_and(|head| head.is_empty()) => invalid!("the file is empty"),
+        [only] if only.head().is_ok_and(|head| head.contains('\0')) => {
+            invalid!("this is not UTF-8 text, a zip or gzipped text; the formats are {formats}")
+        }
+        [only] => invalid!(
+            "no known format ({formats}) starts with {}",
+            listed(only.head().unwrap_or_default().lines().next())
+        ),
+        all => invalid!(
+            "no known format ({formats}) is among the files {}",
+            listed(all.iter().map(|entry| &entry.name))
+        ),
+    }
+}
+
+/// A data set's name: that of its file without extensions, or that of its folder.
+pub(crate) fn name_of(path: &Path) -> String {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let generic = |name: &str| ["raw", "edges", "nodes", "graphs", ""].contains(&name);
+    let name = |path: &Path| {
+        let entry = Entry::on_disk("", path);
+        let stem = if path.is_dir() { &entry.name } else { entry.stem() };
+        let stem = [".jsonl", ".json", ".graphml"]
+            .iter()
+            .find_map(|e| stem.strip_suffix(e))
+            .unwrap_or(stem);
+        stem.strip_suffix("_A").filter(|_| entry.name.ends_with(".txt")).unwrap_or(stem).to_owned()
+    };
+    let own = name(&path);
+    let is_part = own == "raw" || generic(&own) && path.to_string_lossy().contains(".csv");
+    path.parent().filter(|_| is_part).map(name).filter(|name| !name.is_empty()).unwrap_or(own)
+}
+
+/// The whole text of a file that is one document.
+pub(crate) fn document(path: &Path) -> Result<String> {
+    Entry::on_disk("", path).document()
+}

@@ -1,0 +1,123 @@
+//! Headerless lines of numbers, as the TU, OGB and DGCNN formats have them.
+
+use super::files::Entry;
+use crate::{
+    DatasetBuilder, Result,
+    build::Declared,
+    column::Side,
+    error::{ensure, invalid},
+    limits,
+    text::{counted, quoted, whole},
+};
+
+/// The fields of a line, parted by commas or else by white space. `""` is a blank.
+pub(super) fn fields(line: &str) -> Result<Vec<&str>> {
+    let most = limits::COLUMNS.most as usize + 1;
+    let fields: Vec<_> = if line.contains(',') {
+        line.split(',').take(most).map(unquoted).collect()
+    } else {
+        line.split_whitespace().take(most).map(unquoted).collect()
+    };
+    limits::COLUMNS.check(fields.len())?;
+    Ok(fields)
+}
+
+pub(super) fn unquoted(field: &str) -> &str {
+    let field = field.trim();
+    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
+}
+
+/// A count or position; `what` says of what.
+pub(super) fn count(text: &str, what: &str) -> Result<usize> {
+    whole(text)
+        .ok_or_else(|| invalid!("expected {what}, a whole number, but found {}", quoted(text)))
+}
+
+/// The two nodes of a line that lists an edge.
+pub(super) fn pair(line: &str) -> Result<(usize, usize)> {
+    // Nearly every line is this simple, and there are millions.
+    if let Some(comma) = line.bytes().position(|byte| byte == b',')
+        && let (Ok(a), Ok(b)) =
+            (line[..comma].parse(), line[comma + 1..].trim_ascii_start().parse())
+    {
+        return Ok((a, b));
+    }
+    match fields(line)?[..] {
+        [a, b] => Ok((count(a, "a node")?, count(b, "a node")?)),
+        _ => Err(invalid!("expected two nodes, but found {}", quoted(line))),
+    }
+}
+
+/// Like [`Entry::lines`], without the blank ones.
+pub(super) fn filled_lines(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    mut each: impl FnMut(&mut DatasetBuilder, &str) -> Result<()>,
+) -> Result<()> {
+    entry.lines(builder, |builder, line| if line.is_empty() { Ok(()) } else { each(builder, line) })
+}
+
+/// Reads a file with a line for each node, or for each listed edge, into a block of columns.
+pub(super) fn read_block(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    side: Side,
+    block: &'static str,
+    declared: Declared,
+) -> Result<()> {
+    let (mut row, rows) = (0, builder.row_count(side));
+    let expected = counted(rows, &side.to_string());
+    filled_lines(entry, builder, |builder, line| {
+        ensure!(row < rows, "there are more lines than the {expected} of the other files");
+        row += 1;
+        builder.set_row(side, block, declared, row - 1, &fields(line)?)
+    })?;
+    ensure!(
+        row == rows,
+        "it ends after {}, but the other files have {expected}",
+        counted(row, "line")
+    );
+    Ok(())
+}
+
+/// Reads a line of targets for each of the graphs so far; with `may_add`, further lines add graphs.
+pub(super) fn read_labels(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    may_add: bool,
+) -> Result<()> {
+    let mut lines = Vec::new();
+    entry.lines(builder, |builder, line| {
+        limits::GRAPHS.check(lines.len())?;
+        lines.push((builder.place.line, line.to_owned()));
+        Ok(())
+    })?;
+    // Blank lines are missing labels only where the others do not suffice.
+    let graphs = builder.heads.len();
+    if lines.iter().filter(|(_, line)| !line.is_empty()).count() >= graphs {
+        lines.retain(|(_, line)| !line.is_empty());
+    } else {
+        ensure!(
+            lines.len() == graphs
+                || lines.len() > graphs && lines[graphs..].iter().all(|l| l.1.is_empty()),
+            "it has {}, but the other files have {}",
+            counted(lines.iter().filter(|(_, line)| !line.is_empty()).count(), "label"),
+            counted(graphs, "graph")
+        );
+        lines.truncate(graphs);
+    }
+    for (graph, (number, line)) in lines.iter().enumerate() {
+        builder.place.line = *number;
+        if graph >= graphs {
+            ensure!(may_add, "there are more labels than the {}", counted(graphs, "graph"));
+            builder.add_graph(Some((graph + 1).to_string()))?;
+        }
+        let mut targets = fields(line)?;
+        if !line.contains(',') && targets.iter().any(|target| target.parse::<f64>().is_err()) {
+            targets = vec![unquoted(line)];
+        }
+        builder.set_targets(graph, &targets)?;
+    }
+    builder.place.line = 0;
+    Ok(())
+}
