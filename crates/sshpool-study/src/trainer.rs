@@ -1,12 +1,41 @@
 //! How a study sees every model: a split in, a result out.
 
 use serde::{Deserialize, Serialize};
+use sshpool_data::{Dataset, Split};
 
 /// Any error of a [`Trainer`].
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A dotted config key and its value, such as `("train.learning_rate", 0.01)`.
 pub type Setting = (String, serde_json::Value);
+
+/// Fits models, kernels and networks alike.
+pub trait Trainer: Sync {
+    /// The complete config of `model` with `settings` applied in order.
+    ///
+    /// It identifies the model's fits, so it must hold all that changes the numbers, and no
+    /// backend, thread count or path. Grid points with equal configs are one candidate.
+    fn resolve(&self, model: &str, settings: &[Setting]) -> Result<serde_json::Value, BoxError>;
+
+    /// Trains on `job.split.train`, chooses the epoch on `job.split.valid`, and predicts.
+    /// Several threads may call this at once.
+    fn fit(&self, job: &FitJob) -> Result<FitOutcome, BoxError>;
+}
+
+/// One fit to run.
+#[derive(Clone, Copy)]
+pub struct FitJob<'a> {
+    /// The graphs.
+    pub dataset: &'a Dataset,
+    /// The model's name.
+    pub model: &'a str,
+    /// What [`Trainer::resolve`] returned.
+    pub config: &'a serde_json::Value,
+    /// Which graphs train, validate and test.
+    pub split: &'a Split,
+    /// The source of every random number in the fit.
+    pub seed: u64,
+}
 
 /// The scores after one pass over the training graphs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

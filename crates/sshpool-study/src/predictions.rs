@@ -1,0 +1,53 @@
+//! Writes `predictions.csv`: every out-of-fold prediction of the chosen configs.
+
+use std::fmt::Write as _;
+use std::io;
+use std::path::Path;
+
+use sshpool_data::spreadsheet_safe;
+
+use crate::report::distinct;
+use crate::results::{Cell, Results};
+use crate::{Result, most_probable, store};
+
+/// The columns before the probabilities.
+pub(crate) const COLUMNS: [&str; 6] = ["dataset", "model", "repeat", "fold", "graph", "prediction"];
+
+pub(crate) fn write(results: &Results, path: &Path) -> Result<()> {
+    // Data sets share a class's column, and leave the columns of other classes blank.
+    let classes = distinct(results.datasets.iter().flat_map(|data| &data.record.classes));
+    store::write(path, |file| {
+        let mut table = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(file);
+        let probabilities = classes.iter().map(|class| format!("p_{class}"));
+        table.write_record(COLUMNS.map(String::from).into_iter().chain(probabilities))?;
+        results.cells.iter().try_for_each(|cell| write_cell(&mut table, cell, &classes))?;
+        table.flush()
+    })
+}
+
+fn write_cell(table: &mut csv::Writer<impl io::Write>, cell: &Cell, columns: &[&String]) -> io::Result<()> {
+    let data = &cell.data.record;
+    let own: Vec<_> = columns.iter().map(|&name| data.classes.iter().position(|class| class == name)).collect();
+    let (dataset, model) = (spreadsheet_safe(&data.name), spreadsheet_safe(&cell.model.name));
+    let mut number = String::new();
+    for outer in &cell.finished {
+        let Some(body) = outer.body(data).map_err(io::Error::other)? else { continue };
+        let (repeat, fold) = (outer.fold.repeat.to_string(), outer.fold.index.to_string());
+        for (&graph, row) in outer.fold.split.test.iter().zip(&body.test_probabilities) {
+            let id = spreadsheet_safe(&data.ids[graph]);
+            let prediction = spreadsheet_safe(&data.classes[most_probable(row)]);
+            for field in [&*dataset, &model, &repeat, &fold, &id, &prediction] {
+                table.write_field(field)?;
+            }
+            for class in &own {
+                number.clear();
+                if let Some(class) = *class {
+                    write!(number, "{}", row[class]).map_err(io::Error::other)?;
+                }
+                table.write_field(&number)?;
+            }
+            table.write_record(None::<&[u8]>)?;
+        }
+    }
+    Ok(())
+}

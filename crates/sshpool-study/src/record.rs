@@ -1,0 +1,236 @@
+//! What a study's folder holds, and what identifies a fit.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use sshpool_data::{Dataset, Split};
+
+use crate::grid::describe;
+use crate::{Metric, Scores, StudySpec};
+
+/// All that a report needs to know of a data set.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct DataRecord {
+    pub name: String,
+    pub fingerprint: String,
+    /// Outer folds per repeat.
+    pub folds: usize,
+    /// `None` for fixed folds, which every repeat shares.
+    pub fold_seed: Option<u64>,
+    pub classes: Vec<String>,
+    pub ids: Vec<String>,
+    pub labels: Vec<Option<usize>>,
+}
+
+impl DataRecord {
+    pub fn new(dataset: &Dataset, spec: &StudySpec, folds: usize) -> Self {
+        Self {
+            name: dataset.name().into(),
+            fingerprint: dataset.fingerprint().into(),
+            folds,
+            fold_seed: spec.splits.is_none().then_some(spec.fold_seed),
+            classes: dataset.classes().to_vec(),
+            ids: dataset.graphs().iter().map(|graph| graph.id().into()).collect(),
+            labels: (0..dataset.graphs().len()).map(|graph| dataset.class_of(graph)).collect(),
+        }
+    }
+
+    /// The classes of graphs in a fold, all of which are labelled.
+    pub fn labels_of(&self, graphs: &[usize]) -> Vec<usize> {
+        graphs.iter().filter_map(|&graph| self.labels[graph]).collect()
+    }
+
+    pub fn describe_folds(&self) -> String {
+        match self.fold_seed {
+            Some(seed) => format!("{} stratified folds with fold seed {seed}", self.folds),
+            None => format!("{} fixed folds", self.folds),
+        }
+    }
+}
+
+/// A model's resolved configs, and how one is chosen.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ModelRecord {
+    pub name: String,
+    /// The trainer's name for it, which differs from `name` for a variant.
+    pub model: String,
+    pub seed: u64,
+    pub metric: Metric,
+    pub candidates: Vec<Candidate>,
+}
+
+impl ModelRecord {
+    /// Each candidate's part of a fit's identity.
+    pub fn digests(&self) -> Vec<String> {
+        self.candidates.iter().map(|candidate| digest(&(&self.model, &candidate.config))).collect()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    /// The grid's values that lead to this config.
+    pub settings: BTreeMap<String, Value>,
+    pub config: Value,
+}
+
+/// One outer fold of one repeat.
+pub(crate) struct Fold {
+    pub repeat: usize,
+    pub index: usize,
+    pub split: Split,
+    /// The data's and the split's part of a fit's identity.
+    digest: String,
+}
+
+impl Fold {
+    pub fn all(data: &DataRecord, repeat: usize, splits: Vec<Split>) -> Vec<Self> {
+        let fold = |(index, split): (usize, Split)| {
+            let digest = digest(&(&data.fingerprint, &split.train, &split.valid, &split.test));
+            Self { repeat, index, split, digest }
+        };
+        splits.into_iter().enumerate().map(fold).collect()
+    }
+
+    /// The data is left out on purpose: no test label may reach the weights, even through a hash.
+    pub fn fit_seed(&self, study_seed: u64) -> u64 {
+        derive_seed(&("weights", study_seed, self.repeat, self.index))
+    }
+
+    pub fn fit_id(&self, candidate_digest: &str, study_seed: u64) -> String {
+        digest(&(&self.digest, candidate_digest, self.fit_seed(study_seed)))
+    }
+}
+
+/// The first line of a fit's file: enough to resume a study and to fill its tables.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct FitHead {
+    pub id: String,
+    pub build: String,
+    pub backend: String,
+    pub seconds: f64,
+    pub best_epoch: usize,
+    pub valid: MetricValues,
+    pub test: MetricValues,
+    /// The highest test accuracy of any epoch: a leak, and only ever shown as one.
+    pub best_test_accuracy: Option<f64>,
+    pub live_clusters: Vec<f64>,
+    pub similarity: Vec<f64>,
+}
+
+/// The second line of a fit's file.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FitBody {
+    pub train_loss: Vec<f32>,
+    pub valid_loss: Vec<f32>,
+    pub valid_accuracy: Vec<f32>,
+    pub test_probabilities: Vec<Vec<f32>>,
+}
+
+/// The value of every metric, where it is defined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MetricValues {
+    /// See [`Scores::accuracy`].
+    pub accuracy: Option<f64>,
+    /// See [`Scores::balanced_accuracy`].
+    pub balanced_accuracy: Option<f64>,
+    /// See [`Scores::f1`].
+    pub f1: Option<f64>,
+    /// See [`Scores::auc`].
+    pub auc: Option<f64>,
+    /// See [`Scores::loss`].
+    pub loss: Option<f64>,
+}
+
+impl MetricValues {
+    pub(crate) fn from_fn(value: impl FnMut(Metric) -> Option<f64>) -> Self {
+        let [accuracy, balanced_accuracy, f1, auc, loss] = Metric::ALL.map(value);
+        Self { accuracy, balanced_accuracy, f1, auc, loss }
+    }
+
+    pub(crate) fn of(scores: &Scores) -> Self {
+        Self::from_fn(|metric| scores.value(metric))
+    }
+
+    /// The value of `metric`.
+    pub fn get(&self, metric: Metric) -> Option<f64> {
+        match metric {
+            Metric::Accuracy => self.accuracy,
+            Metric::BalancedAccuracy => self.balanced_accuracy,
+            Metric::F1 => self.f1,
+            Metric::Auc => self.auc,
+            Metric::Loss => self.loss,
+        }
+    }
+}
+
+/// A fit that gave no result. The next run tries it again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Which fit.
+    #[serde(flatten)]
+    pub fit: FitName,
+    /// Why.
+    pub error: String,
+}
+
+/// A fit's place in a study.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FitName {
+    /// The data set.
+    pub dataset: String,
+    /// The model.
+    pub model: String,
+    /// The repeat, from 0.
+    pub repeat: usize,
+    /// The outer fold, from 0.
+    pub fold: usize,
+    /// The grid point as `key=value, ...`; empty without a grid.
+    pub settings: String,
+}
+
+impl FitName {
+    pub(crate) fn new(data: &DataRecord, fold: &Fold, model: &ModelRecord, candidate: usize) -> Self {
+        Self {
+            dataset: data.name.clone(),
+            model: model.name.clone(),
+            repeat: fold.repeat,
+            fold: fold.index,
+            settings: describe(&model.candidates[candidate].settings),
+        }
+    }
+}
+
+impl std::fmt::Display for FitName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} on {}, repeat {}, fold {}", self.model, self.dataset, self.repeat, self.fold)?;
+        if self.settings.is_empty() { Ok(()) } else { write!(f, " ({})", self.settings) }
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.fit, self.error)
+    }
+}
+
+/// JSON of records, which have no map keys but text and so always serialise.
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("records serialise")
+}
+
+fn hash(value: &impl Serialize) -> u128 {
+    let hash = Sha256::digest(json(value));
+    u128::from_be_bytes(std::array::from_fn(|byte| hash[byte]))
+}
+
+/// A name for `value` that is the same on every machine.
+pub(crate) fn digest(value: &impl Serialize) -> String {
+    format!("{:032x}", hash(value))
+}
+
+/// A seed that depends on `value` alone. It has 63 bits, so that TOML can hold it.
+pub(crate) fn derive_seed(value: &impl Serialize) -> u64 {
+    (hash(value) >> 65) as u64
+}

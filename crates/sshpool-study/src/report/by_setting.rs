@@ -1,0 +1,49 @@
+//! The score at each value of one key of the grid.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::summary::Estimate;
+use super::{ReportOptions, distinct};
+use crate::results::{Results, choose};
+
+/// The score with one key held at one value, and the other keys chosen on validation as usual.
+#[derive(Serialize)]
+pub(super) struct SettingScore {
+    pub key: String,
+    pub dataset: String,
+    pub model: String,
+    pub value: Value,
+    #[serde(flatten)]
+    pub score: Estimate,
+}
+
+/// The keys that some model's grid sets.
+pub(super) fn keys(study: &Results) -> Vec<String> {
+    let candidates = study.cells.iter().flat_map(|cell| &cell.model.candidates);
+    distinct(candidates.flat_map(|candidate| candidate.settings.keys())).into_iter().cloned().collect()
+}
+
+/// Numbers ascend; other values keep the grid's order.
+pub(super) fn in_order<'a>(values: impl Iterator<Item = &'a Value>) -> Vec<&'a Value> {
+    let mut values = distinct(values);
+    let number = |value: &Value| value.as_f64().unwrap_or(f64::INFINITY);
+    values.sort_by(|a, b| number(a).total_cmp(&number(b)));
+    values
+}
+
+pub(super) fn scores(study: &Results, key: &str, options: &ReportOptions) -> Vec<SettingScore> {
+    let mut scores = Vec::new();
+    for cell in &study.cells {
+        let values: Vec<_> = cell.model.candidates.iter().map(|candidate| candidate.settings.get(key)).collect();
+        for value in in_order(values.iter().flatten().copied()) {
+            let among: Vec<usize> = (0..values.len()).filter(|&candidate| values[candidate] == Some(value)).collect();
+            let score = Estimate::new(cell, |outer| {
+                options.score(&outer.fits[choose(&outer.fits, among.iter().copied(), cell.model.metric)?])
+            });
+            let (dataset, model) = (cell.data.record.name.clone(), cell.model.name.clone());
+            scores.push(SettingScore { key: key.into(), dataset, model, value: value.clone(), score });
+        }
+    }
+    scores
+}

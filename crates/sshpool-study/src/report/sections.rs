@@ -1,0 +1,186 @@
+//! The report's tables, in words that every format shares.
+
+use serde::Serialize;
+
+use super::chart::Chart;
+use super::figures::{BY_LEVEL, LevelPlot};
+use super::table::one_line;
+use super::{CellResult, Report, Table, distinct, metric_heading};
+use crate::Metric;
+use crate::grid::{describe, show};
+
+const CELL: [&str; 2] = ["Data set", "Model"];
+
+/// A failing setting can fail thousands of times; the JSON report names them all.
+const MOST_FAILURES: usize = 50;
+
+#[derive(Serialize)]
+pub(super) struct Section {
+    pub title: String,
+    pub note: String,
+    pub table: Table,
+    /// Only the HTML page draws them.
+    pub charts: Vec<Chart>,
+}
+
+impl Section {
+    pub fn new(title: &str, note: &str, table: Table) -> Self {
+        Self { title: one_line(title), note: one_line(note), table, charts: Vec::new() }
+    }
+}
+
+fn number(value: Option<f64>, decimals: usize) -> String {
+    value.map_or("-".into(), |value| format!("{value:.decimals$}"))
+}
+
+fn score(metric: Metric, value: Option<f64>) -> String {
+    if metric == Metric::Loss { number(value, 3) } else { number(value.map(|value| 100.0 * value), 1) }
+}
+
+fn estimate(metric: Metric, mean: Option<f64>, error: Option<f64>) -> String {
+    match error {
+        Some(_) => format!("{} ± {}", score(metric, mean), score(metric, error)),
+        None => score(metric, mean),
+    }
+}
+
+fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
+}
+
+impl Report {
+    /// Every table that has a row; of the scores by setting, those of `keys`.
+    pub(super) fn sections(&self, keys: &[String]) -> Vec<Section> {
+        let mut sections = vec![self.headline(), self.failed(), self.paired_tests(), self.details(), self.leak(), self.choices()];
+        sections.extend(keys.iter().map(|key| self.setting(key)));
+        sections.extend(BY_LEVEL.iter().map(|plot| self.levels(plot)));
+        sections.retain(|section| !section.table.is_empty());
+        sections
+    }
+
+    fn headline(&self) -> Section {
+        let datasets = distinct(self.results.iter().map(|cell| cell.dataset.as_str()));
+        let rank_column = self.ranks.first().map(|_| "Average rank");
+        let mut table = Table::new(&["Model"], datasets.iter().copied().chain(rank_column));
+        for (index, model) in self.study.models.iter().enumerate() {
+            let entry = |dataset: &&str| {
+                let cell = self.results.iter().find(|cell| cell.model == *model && cell.dataset == *dataset);
+                cell.map_or("not run".into(), |cell| self.entry(cell))
+            };
+            let rank = self.ranks.get(index).map(|rank| number(Some(rank.average_rank), 2));
+            table.row([model], datasets.iter().map(entry).chain(rank));
+        }
+        let mut note = match &distinct(self.results.iter().map(|cell| &cell.std_error_over))[..] {
+            [over] => format!("Mean ± standard error over {over}."),
+            _ => "Mean ± standard error over the folds given under Details.".into(),
+        };
+        if let Some(rank) = self.ranks.first().filter(|rank| rank.datasets < datasets.len()) {
+            note += &format!(" Ranks cover the {} of {} data sets that every model has completed.", rank.datasets, datasets.len());
+        }
+        if self.options.validation {
+            note += " These graphs chose the epochs and settings, so expect lower test scores.";
+        }
+        Section::new(&self.score_name(), &note, table)
+    }
+
+    fn entry(&self, cell: &CellResult) -> String {
+        let (metric, folds) = (self.metric, format!("{} of {} folds", cell.fits, cell.expected_fits));
+        match cell.partial_means.map(|means| means.get(metric)) {
+            None => estimate(metric, cell.means.get(metric), cell.std_errors.get(metric)),
+            Some(None) => format!("incomplete: {folds}"),
+            Some(mean) => format!("incomplete: {} on {folds}", score(metric, mean)),
+        }
+    }
+
+    fn failed(&self) -> Section {
+        let mut table = Table::new(&["Fit", "Error"], [""; 0]);
+        for failure in self.failures.iter().take(MOST_FAILURES) {
+            table.row([&failure.fit.to_string(), &failure.error], [""; 0]);
+        }
+        let mut note = String::from("Running the study again tries them again.");
+        if self.failures.len() > MOST_FAILURES {
+            note += &format!(" These are the first {MOST_FAILURES} of {}; the JSON report has all.", self.failures.len());
+        }
+        Section::new("Failed fits", &note, table)
+    }
+
+    fn paired_tests(&self) -> Section {
+        let figures = ["Difference", "Pairs", "t", "p", "Holm, this set", "Holm, all sets"];
+        let mut table = Table::new(&["Data set", "Model", "Against"], figures);
+        for test in &self.comparisons {
+            let sizes = [score(self.metric, Some(test.difference)), test.pairs.to_string(), number(Some(test.t), 2)];
+            let p_values = [test.p, test.p_holm_dataset, test.p_holm].map(p_value);
+            table.row([&test.dataset, &test.model, &test.other], sizes.into_iter().chain(p_values));
+        }
+        let note = "Corrected resampled t-tests, two-sided, between complete cells on the folds that both have. \
+                    They allow for the overlap of the folds' training graphs, which the standard errors do not.";
+        Section::new("Paired comparisons", note, table)
+    }
+
+    fn details(&self) -> Section {
+        let others = || Metric::ALL.into_iter().filter(|&metric| metric != self.metric);
+        let headings = others().map(metric_heading).chain(["validation", "epoch", "s/fit"]);
+        let mut table = Table::new(&["Data set", "Model", "Over", "Backend"], headings);
+        for cell in &self.results {
+            let scores = others().map(|metric| score(metric, cell.means.get(metric)));
+            let validation = score(self.metric, cell.validation.get(self.metric));
+            table.row(
+                [&cell.dataset, &cell.label(), &cell.std_error_over, &cell.backends.join(", ")],
+                scores.chain([validation, number(cell.best_epoch, 0), number(cell.seconds_per_fit, 2)]),
+            );
+        }
+        let note = format!(
+            "Means of the other {} scores, the validation {}, the chosen epoch and the seconds per fit.",
+            self.options.part(),
+            metric_heading(self.metric)
+        );
+        Section::new("Details", &note, table)
+    }
+
+    fn leak(&self) -> Section {
+        let mut table = Table::new(&CELL, ["Accuracy (%)", "With the leak", "Added"]);
+        for cell in self.results.iter().filter(|_| self.options.test_epoch_leak) {
+            let leaked = cell.accuracy.zip(cell.test_epoch_leak).map(|(accuracy, leak)| accuracy + leak);
+            let figures = [cell.accuracy, leaked, cell.test_epoch_leak];
+            table.row([&cell.dataset, &cell.label()], figures.map(|value| score(Metric::Accuracy, value)));
+        }
+        let note = "What each fold's best test epoch would have added. These figures are inflated and are not results. \
+                    A dash: test accuracy was not recorded for every epoch.";
+        Section::new("Leak: choosing the epoch on the test graphs", note, table)
+    }
+
+    fn choices(&self) -> Section {
+        let mut table = Table::new(&["Data set", "Model", "Settings", "Chosen by"], ["Folds"]);
+        for (cell, source) in self.results.iter().zip(&self.study.cells) {
+            for point in &cell.chosen {
+                let by = format!("validation {}", source.model.metric);
+                table.row([&cell.dataset, &cell.label(), &describe(&point.settings), &by], [point.folds]);
+            }
+        }
+        Section::new("Chosen settings", "The number of outer folds that each grid point won.", table)
+    }
+
+    fn setting(&self, key: &str) -> Section {
+        let mut table = Table::new(&["Data set", "Model", key], [self.score_name()]);
+        for point in self.by_setting.iter().filter(|point| point.key == key) {
+            let complete = self.study.cell(&point.dataset, &point.model).is_some_and(|cell| cell.is_complete());
+            let entry = if complete { estimate(self.metric, point.score.mean, point.score.std_error) } else { "incomplete".into() };
+            table.row([&point.dataset, &point.model, &show(&point.value)], [entry]);
+        }
+        let mut note = String::from("Mean ± standard error, with any other settings chosen on validation graphs.");
+        if !self.options.validation {
+            note += " To pick a value from this table is to choose on test graphs.";
+        }
+        Section { charts: self.setting_charts(key), ..Section::new(&format!("By {key}"), &note, table) }
+    }
+
+    fn levels(&self, plot: &LevelPlot) -> Section {
+        let depth = self.results.iter().map(|cell| (plot.values)(cell).len()).max().unwrap_or(0);
+        let mut table = Table::new(&CELL, (0..depth).map(|place| format!("Level {}", plot.first_level + place)));
+        for cell in self.results.iter().filter(|cell| !(plot.values)(cell).is_empty()) {
+            let figures = (plot.values)(cell).iter().map(|&value| number(Some(value), plot.decimals));
+            table.row([&cell.dataset, &cell.label()], figures);
+        }
+        Section { charts: self.level_charts(plot), ..Section::new(plot.title, plot.note, table) }
+    }
+}

@@ -1,0 +1,278 @@
+//! The study's folder. Every file appears whole or not at all, and a fit's name is its identity,
+//! so any number of processes can fill the same folder.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sshpool_data::{Split, write_atomically};
+
+use crate::error::if_present;
+use crate::record::{DataRecord, FitBody, FitHead, Fold, ModelRecord, digest, json};
+use crate::spec::MOST_REPEATS;
+use crate::{Error, Result};
+
+/// The version of the folder's layout and records.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Version {
+    format: u32,
+}
+
+/// A record with its place in the tables: the order in which the study gained it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Listed<T> {
+    pub order: usize,
+    #[serde(flatten)]
+    pub record: T,
+}
+
+/// How many repeats were last asked of one model on one data set.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct CellRecord {
+    repeats: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct HeadLine {
+    format: u32,
+    /// The length of the second line, which reveals a cut-off file without reading it.
+    body_bytes: u64,
+    fit: FitHead,
+}
+
+/// What the folder holds for one fit.
+pub(crate) enum Stored {
+    Done(Box<FitHead>),
+    Failed(String),
+    Damaged,
+    Missing,
+}
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    pub root: PathBuf,
+}
+
+impl Store {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned() }
+    }
+
+    /// Whether the folder holds a study; an error if it is of another format.
+    pub fn exists(&self) -> Result<bool> {
+        let path = self.root.join("study.json");
+        match read_json::<Version>(&path)? {
+            Some(Version { format }) if format != FORMAT => Err(Error::file(
+                &path,
+                format!("this study has format {format}, and this version reads only format {FORMAT}"),
+            )),
+            version => Ok(version.is_some()),
+        }
+    }
+
+    pub fn create(&self) -> Result<()> {
+        write_if_changed(&self.root.join("study.json"), &json(&Version { format: FORMAT }))
+    }
+
+    /// Waits for other writers of the shared files, until the result is dropped. Where the file
+    /// system has no locks, it goes on without one: each write is atomic all the same.
+    pub fn lock(&self) -> Result<File> {
+        fs::create_dir_all(&self.root).map_err(|error| Error::file(&self.root, error))?;
+        let path = self.root.join(".lock");
+        let file = File::options().create(true).append(true).open(&path);
+        let file = file.map_err(|error| Error::file(&path, error))?;
+        file.lock().ok();
+        Ok(file)
+    }
+
+    pub fn predictions_path(&self) -> PathBuf {
+        self.root.join("predictions.csv")
+    }
+
+    pub fn data_path(&self, name: &str) -> PathBuf {
+        self.root.join("datasets").join(format!("{}.json", file_name(name)))
+    }
+
+    pub fn model_path(&self, name: &str) -> PathBuf {
+        self.root.join("configs").join(format!("{}.json", file_name(name)))
+    }
+
+    pub fn folds_path(&self, dataset: &str, repeat: usize) -> PathBuf {
+        self.root.join("folds").join(format!("{}.{repeat}.json", file_name(dataset)))
+    }
+
+    pub fn cell_folder(&self, dataset: &str, model: &str) -> PathBuf {
+        self.root.join("fits").join(file_name(dataset)).join(file_name(model))
+    }
+
+    pub fn datasets(&self) -> Result<Vec<Listed<DataRecord>>> {
+        let all: Vec<Listed<DataRecord>> = list(&self.root.join("datasets"))?;
+        for Listed { record: data, .. } in &all {
+            let known = data.labels.iter().flatten().all(|&class| class < data.classes.len());
+            if !known || data.ids.len() != data.labels.len() || !(1..=data.ids.len()).contains(&data.folds) {
+                return Err(damaged(&self.data_path(&data.name), "its counts disagree"));
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn models(&self) -> Result<Vec<Listed<ModelRecord>>> {
+        list(&self.root.join("configs"))
+    }
+
+    /// The stored folds of one repeat.
+    pub fn splits(&self, data: &DataRecord, repeat: usize) -> Result<Option<Vec<Split>>> {
+        #[derive(Deserialize)]
+        struct Outer {
+            test: Vec<usize>,
+            model_selection: [Inner; 1],
+        }
+        #[derive(Deserialize)]
+        struct Inner {
+            train: Vec<usize>,
+            validation: Vec<usize>,
+        }
+        let path = self.folds_path(&data.name, repeat);
+        let Some(folds) = read_json::<Vec<Outer>>(&path)? else { return Ok(None) };
+        let labelled = |&graph: &usize| data.labels.get(graph).is_some_and(Option::is_some);
+        if folds.len() != data.folds || !folds.iter().flat_map(|fold| &fold.test).all(labelled) {
+            return Err(damaged(&path, "its folds do not fit the data set"));
+        }
+        let split = |Outer { test, model_selection: [inner] }| Split { train: inner.train, valid: inner.validation, test };
+        Ok(Some(folds.into_iter().map(split).collect()))
+    }
+
+    /// The repeats last asked of a cell, or `None` if it is no part of the study.
+    pub fn repeats(&self, dataset: &str, model: &str) -> Result<Option<usize>> {
+        let path = self.cell_folder(dataset, model).join("repeats.json");
+        match read_json::<CellRecord>(&path)? {
+            Some(cell) if !(1..=MOST_REPEATS).contains(&cell.repeats) => Err(damaged(&path, "out of range")),
+            cell => Ok(cell.map(|cell| cell.repeats)),
+        }
+    }
+
+    pub fn set_repeats(&self, dataset: &str, model: &str, repeats: usize) -> Result<()> {
+        let path = self.cell_folder(dataset, model).join("repeats.json");
+        write_if_changed(&path, &json(&CellRecord { repeats }))
+    }
+}
+
+/// Where one fit lives.
+pub(crate) struct FitFile {
+    pub id: String,
+    pub path: PathBuf,
+}
+
+impl FitFile {
+    pub fn new(cell_folder: &Path, fold: &Fold, candidate_digest: &str, seed: u64) -> Self {
+        let id = fold.fit_id(candidate_digest, seed);
+        let path = cell_folder.join(format!("{}.{}.{id}.jsonl", fold.repeat, fold.index));
+        Self { id, path }
+    }
+
+    /// A failure has its own file, so that it can never replace another writer's result.
+    fn failure_path(&self) -> PathBuf {
+        self.path.with_extension("failed")
+    }
+
+    pub fn read(&self) -> Result<Stored> {
+        let Some(file) = if_present(&self.path, File::open(&self.path))? else {
+            let path = self.failure_path();
+            let error = if_present(&path, fs::read(&path))?;
+            return Ok(error.map_or(Stored::Missing, |text| Stored::Failed(String::from_utf8_lossy(&text).into())));
+        };
+        let mut line = Vec::new();
+        let length = BufReader::with_capacity(1024, &file)
+            .read_until(b'\n', &mut line)
+            .and_then(|_| file.metadata())
+            .map_err(|error| Error::file(&self.path, error))?
+            .len();
+        Ok(match serde_json::from_slice(&line) {
+            Ok(HeadLine { format: FORMAT, body_bytes, fit })
+                if fit.id == self.id && length.checked_sub(line.len() as u64) == Some(body_bytes) =>
+            {
+                Stored::Done(Box::new(fit))
+            }
+            _ => Stored::Damaged,
+        })
+    }
+
+    /// Reads the curves and the probabilities of `graphs` test graphs.
+    pub fn read_body(&self, graphs: usize, classes: usize) -> Result<FitBody> {
+        let text = fs::read_to_string(&self.path).map_err(|error| Error::file(&self.path, error))?;
+        let body: FitBody = serde_json::from_str(text.split_once('\n').unwrap_or_default().1)
+            .map_err(|error| damaged(&self.path, error))?;
+        let rows = &body.test_probabilities;
+        if rows.len() != graphs || rows.iter().any(|row| row.len() != classes) {
+            return Err(damaged(&self.path, "its predictions do not fit the fold"));
+        }
+        Ok(body)
+    }
+
+    pub fn write(&self, fit: FitHead, body: &FitBody) -> Result<()> {
+        let body = json(body) + "\n";
+        let head = json(&HeadLine { format: FORMAT, body_bytes: body.len() as u64, fit });
+        write(&self.path, |file| write!(file, "{head}\n{body}"))?;
+        remove(&self.failure_path())
+    }
+
+    pub fn write_failure(&self, error: &str) -> Result<()> {
+        write(&self.failure_path(), |file| file.write_all(error.as_bytes()))
+    }
+}
+
+pub(crate) fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    Ok(write_atomically(path, true, fill)?)
+}
+
+pub(crate) fn write_if_changed(path: &Path, text: &str) -> Result<()> {
+    let text = format!("{}\n", text.trim_end());
+    if fs::read(path).is_ok_and(|stored| stored == text.as_bytes()) {
+        return Ok(());
+    }
+    write(path, |file| file.write_all(text.as_bytes()))
+}
+
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    if_present(path, fs::remove_file(path)).map(drop)
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::file(path, format!("damaged ({cause}); delete this file and run `cv` again"))
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let bytes = if_present(path, fs::read(path))?;
+    bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))).transpose()
+}
+
+fn list<T: DeserializeOwned>(folder: &Path) -> Result<Vec<Listed<T>>> {
+    let mut paths = Vec::new();
+    for entry in if_present(folder, fs::read_dir(folder))?.into_iter().flatten() {
+        let entry = entry.map_err(|error| Error::file(folder, error))?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        // Hidden files are unfinished writes, or what macOS leaves beside a copy.
+        if name.ends_with(".json") && !name.starts_with('.') {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    let records = paths.iter().filter_map(|path| read_json(path).transpose());
+    let mut records = records.collect::<Result<Vec<Listed<T>>>>()?;
+    records.sort_by_key(|listed| listed.order);
+    Ok(records)
+}
+
+/// `name` itself if it is a plain file name, or else its plain characters and a hash.
+fn file_name(name: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if name.len() <= 100 && name.chars().all(plain) && !name.starts_with('.') && !name.ends_with('.') {
+        return name.into();
+    }
+    let kept: String = name.chars().take(60).map(|c| if plain(c) && c != '.' { c } else { '_' }).collect();
+    format!("{kept}~{}", &digest(&name)[..12])
+}
