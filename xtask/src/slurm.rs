@@ -39,7 +39,18 @@ pub fn run(binary: &Path) -> Result<()> {
 fn check(cluster: &Cluster, binary: &Path) -> Result<()> {
     fs::write(cluster.folder.join("study.toml"), STUDY)?;
     let cv = |out: &str, more: &[&str]| -> Result<Value> {
-        let common = ["cv", "--config", "study.toml", "--epochs", "10", "--jobs", "1", "--json", "--out", out];
+        let common = [
+            "cv",
+            "--config",
+            "study.toml",
+            "--epochs",
+            "10",
+            "--jobs",
+            "1",
+            "--json",
+            "--out",
+            out,
+        ];
         Ok(serde_json::from_str(&cluster.output(binary, &[&common, more].concat())?)?)
     };
     let to_run = || cv(OUT, &["--dry-run"])?["to_run"].as_u64().context("the plan has no `to_run`");
@@ -55,7 +66,10 @@ fn check(cluster: &Cluster, binary: &Path) -> Result<()> {
     cluster.drain()?;
     let left = to_run()?;
     ensure!(left > 0, "the task ended before it could be cancelled");
-    ensure!(left < all / 3, "{left} of {all} fits are missing, more than the cancelled task had left");
+    ensure!(
+        left < all / 3,
+        "{left} of {all} fits are missing, more than the cancelled task had left"
+    );
     println!("Cancelled task {victim} with {left} of the study's {all} fits to go");
 
     // A requeued task would wait two minutes.
@@ -68,14 +82,20 @@ fn check(cluster: &Cluster, binary: &Path) -> Result<()> {
     let (on_slurm, local) = (numbers(cv(OUT, &[])?)?, numbers(cv("local", &[])?)?);
     ensure!(on_slurm == local, "Slurm gave {on_slurm:?}\nbut a local run {local:?}");
     ensure!(written_by_tasks == predictions("local")?, "the predictions differ");
-    println!("Slurm and a local run agree on every score and prediction: accuracy {}", local[0]["accuracy"]);
+    println!(
+        "Slurm and a local run agree on every score and prediction: accuracy {}",
+        local[0]["accuracy"]
+    );
     Ok(())
 }
 
 /// A study's results without their timings.
 fn numbers(mut report: Value) -> Result<Vec<Value>> {
     let mut results: Vec<Value> = serde_json::from_value(report["results"].take())?;
-    ensure!(results.first().is_some_and(|cell| cell["accuracy"].is_number()), "no accuracy in {results:?}");
+    ensure!(
+        results.first().is_some_and(|cell| cell["accuracy"].is_number()),
+        "no accuracy in {results:?}"
+    );
     results.iter_mut().for_each(|cell| cell["seconds_per_fit"] = Value::Null);
     Ok(results)
 }
@@ -100,10 +120,14 @@ impl Cluster {
         let (host, user) = (self.output("uname", &["-n"])?, self.output("id", &["-un"])?);
         // Told not to listen everywhere, Slurm listens on the address of the machine's name.
         let mut addresses = (host.as_str(), 0).to_socket_addrs()?;
-        ensure!(addresses.all(|address| address.ip().is_loopback()), "{host} must resolve to loopback only");
+        ensure!(
+            addresses.all(|address| address.ip().is_loopback()),
+            "{host} must resolve to loopback only"
+        );
         let host = host.split('.').next().unwrap_or_default();
         let free = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
-        let (controller_port, node_port) = (free[0].local_addr()?.port(), free[1].local_addr()?.port());
+        let (controller_port, node_port) =
+            (free[0].local_addr()?.port(), free[1].local_addr()?.port());
         drop(free);
         let folder = self.folder.display().to_string();
         let config = format!(
@@ -126,14 +150,17 @@ impl Cluster {
         // munged insists that anyone can reach its socket. Its key stays private.
         self.output("chmod", &["755", &folder])?;
         self.output("mungekey", &["--create", &format!("--keyfile={folder}/munge.key")])?;
-        let files = [("socket", "socket"), ("key-file", "key"), ("pid-file", "pid"), ("seed-file", "seed")];
+        let files =
+            [("socket", "socket"), ("key-file", "key"), ("pid-file", "pid"), ("seed-file", "seed")];
         let files = files.map(|(option, file)| format!("--{option}={folder}/munge.{file}"));
         self.spawn("munged", &[&["--foreground".into()], &files[..]].concat())?;
         self.wait_until_up("munged", |cluster| cluster.folder.join("munge.socket").exists())?;
         self.spawn("slurmctld", &["-D".into()])?;
         self.spawn("slurmd", &["-D".into(), "-N".into(), host.into()])?;
         self.wait_until_up("the node", |cluster| {
-            cluster.output("sinfo", &["--noheader", "--format=%T"]).is_ok_and(|state| state == "idle")
+            cluster
+                .output("sinfo", &["--noheader", "--format=%T"])
+                .is_ok_and(|state| state == "idle")
         })
     }
 
@@ -161,15 +188,31 @@ impl Cluster {
 
     fn spawn(&mut self, program: &str, arguments: &[String]) -> Result<()> {
         let log = File::create(self.folder.join(format!("{program}.log")))?;
-        let daemon = self.command(program.as_ref()).args(arguments).stdout(log.try_clone()?).stderr(log).spawn();
-        self.daemons.push(daemon.with_context(|| format!("cannot start {program}; install slurm-wlm and munge"))?);
+        let daemon = self
+            .command(program.as_ref())
+            .args(arguments)
+            .stdout(log.try_clone()?)
+            .stderr(log)
+            .spawn();
+        self.daemons.push(
+            daemon
+                .with_context(|| format!("cannot start {program}; install slurm-wlm and munge"))?,
+        );
         Ok(())
     }
 
     fn output(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Result<String> {
         let name = program.as_ref().display();
-        let output = self.command(program.as_ref()).args(arguments).output().with_context(|| format!("cannot run {name}"))?;
-        ensure!(output.status.success(), "{name} {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = self
+            .command(program.as_ref())
+            .args(arguments)
+            .output()
+            .with_context(|| format!("cannot run {name}"))?;
+        ensure!(
+            output.status.success(),
+            "{name} {arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Ok(String::from_utf8(output.stdout)?.trim().into())
     }
 

@@ -9,7 +9,8 @@ use crate::record::{DataRecord, ModelRecord};
 
 pub(crate) fn of_data(old: &DataRecord, new: &DataRecord) -> Option<String> {
     let name = &new.name;
-    let size = |data: &DataRecord| format!("{} graphs in {} classes", data.ids.len(), data.classes.len());
+    let size =
+        |data: &DataRecord| format!("{} graphs in {} classes", data.ids.len(), data.classes.len());
     if old.name != new.name {
         Some(format!("{name}: was spelt {}", old.name))
     } else if old.fingerprint != new.fingerprint {
@@ -31,11 +32,21 @@ pub(crate) fn of_model(old: &ModelRecord, new: &ModelRecord) -> Vec<String> {
     let mut differences: Vec<String> = keys
         .into_iter()
         .filter(|&key| before.get(key) != after.get(key))
-        .map(|key| format!("{}: {key} was {}, now {}", new.name, list(before.get(key)), list(after.get(key))))
+        .map(|key| {
+            format!(
+                "{}: {key} was {}, now {}",
+                new.name,
+                list(before.get(key)),
+                list(after.get(key))
+            )
+        })
         .collect();
     if differences.is_empty() && old.digests() != new.digests() {
         let (before, after) = (old.candidates.len(), new.candidates.len());
-        differences.push(format!("{}: the grid's points or their order changed (was {before} points, now {after})", new.name));
+        differences.push(format!(
+            "{}: the grid's points or their order changed (was {before} points, now {after})",
+            new.name
+        ));
     }
     differences
 }

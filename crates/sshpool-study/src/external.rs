@@ -30,7 +30,10 @@ pub(crate) fn add(study: &mut Results, path: &Path) -> Result<()> {
     for cell in cells {
         let (dataset, model) = (&cell.data.record.name, &cell.model.name);
         if study.cell(dataset, model).is_some() {
-            return Err(Error::file(path, format!("an earlier file already gave {model} on {dataset}")));
+            return Err(Error::file(
+                path,
+                format!("an earlier file already gave {model} on {dataset}"),
+            ));
         }
         study.cells.push(cell);
     }
@@ -47,7 +50,9 @@ type Guesses = BTreeMap<usize, HashMap<usize, Guess>>;
 fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
     let text = std::str::from_utf8(bytes).map_err(|_| "is not UTF-8 text; save it as CSV UTF-8")?;
     let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let delimiter = [b'\t', b';', b','].into_iter().max_by_key(|&mark| header.matches(char::from(mark)).count());
+    let delimiter = [b'\t', b';', b',']
+        .into_iter()
+        .max_by_key(|&mark| header.matches(char::from(mark)).count());
     let mut table = csv::ReaderBuilder::new()
         .delimiter(delimiter.unwrap_or(b','))
         .trim(csv::Trim::All)
@@ -65,8 +70,12 @@ fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
         let [dataset, model, repeat, fold, graph, prediction] =
             header.columns.map(|column| spreadsheet_plain(row.get(column).unwrap_or_default()));
         let Some(set) = lookups.iter().position(|lookup| lookup.data.record.name == dataset) else {
-            let names: Vec<_> = lookups.iter().map(|lookup| lookup.data.record.name.as_str()).collect();
-            return Err(format!("the study has no data set `{dataset}`, only {}", names.join(", ")));
+            let names: Vec<_> =
+                lookups.iter().map(|lookup| lookup.data.record.name.as_str()).collect();
+            return Err(format!(
+                "the study has no data set `{dataset}`, only {}",
+                names.join(", ")
+            ));
         };
         if model.is_empty() {
             return Err("the model has no name".into());
@@ -78,7 +87,13 @@ fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
             models.push(model.to_string());
             models.len() - 1
         });
-        match guesses.entry((index, set)).or_default().entry(place).or_default().insert(position, guess) {
+        match guesses
+            .entry((index, set))
+            .or_default()
+            .entry(place)
+            .or_default()
+            .insert(position, guess)
+        {
             Some(_) => Err(format!("{model} predicts graph `{graph}` twice in this fold")),
             None => Ok(()),
         }
@@ -96,7 +111,11 @@ fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
     let to_cell = |((model, set), guesses): ((usize, usize), Guesses)| {
         let name = &models[model];
         let taken = study.cells.iter().any(|cell| cell.model.name == *name && !cell.is_external());
-        cell(&study.datasets[set], if taken { format!("{name} (external)") } else { name.clone() }, guesses)
+        cell(
+            &study.datasets[set],
+            if taken { format!("{name} (external)") } else { name.clone() },
+            guesses,
+        )
     };
     guesses.into_iter().map(to_cell).collect()
 }
@@ -113,9 +132,13 @@ impl Header {
     fn new(names: &StringRecord) -> Parsed<Self> {
         let mut columns = [0; 6];
         for (column, wanted) in columns.iter_mut().zip(COLUMNS) {
-            let mut found = (0..names.len()).filter(|&place| names[place].eq_ignore_ascii_case(wanted));
+            let mut found =
+                (0..names.len()).filter(|&place| names[place].eq_ignore_ascii_case(wanted));
             *column = found.next().filter(|_| found.next().is_none()).ok_or_else(|| {
-                format!("line 1 must name the column `{wanted}` once; the header is {},p_CLASS...", COLUMNS.join(","))
+                format!(
+                    "line 1 must name the column `{wanted}` once; the header is {},p_CLASS...",
+                    COLUMNS.join(",")
+                )
             })?;
         }
         let mut classes = HashMap::new();
@@ -142,8 +165,19 @@ impl<'a> Lookup<'a> {
     fn new(data: &'a Data, header: &Header) -> Self {
         Self {
             data,
-            graphs: data.record.ids.iter().enumerate().map(|(graph, id)| (id.trim(), graph)).collect(),
-            columns: data.record.classes.iter().map(|class| header.classes.get(class).copied()).collect(),
+            graphs: data
+                .record
+                .ids
+                .iter()
+                .enumerate()
+                .map(|(graph, id)| (id.trim(), graph))
+                .collect(),
+            columns: data
+                .record
+                .classes
+                .iter()
+                .map(|class| header.classes.get(class).copied())
+                .collect(),
         }
     }
 
@@ -152,11 +186,19 @@ impl<'a> Lookup<'a> {
         let name = &self.data.record.name;
         let wanted = same_label(repeat).parse().ok().zip(same_label(fold).parse().ok());
         let place = wanted
-            .and_then(|wanted| self.data.folds.binary_search_by_key(&wanted, |fold| (fold.repeat, fold.index)).ok())
-            .ok_or_else(|| format!("the study has no repeat `{repeat}`, fold `{fold}` of {name}; both count from 0"))?;
+            .and_then(|wanted| {
+                self.data.folds.binary_search_by_key(&wanted, |fold| (fold.repeat, fold.index)).ok()
+            })
+            .ok_or_else(|| {
+                format!(
+                    "the study has no repeat `{repeat}`, fold `{fold}` of {name}; both count from 0"
+                )
+            })?;
         // pandas writes the id 3 as 3.0.
         let graph = self.graphs.get(id).or_else(|| self.graphs.get(id.strip_suffix(".0")?));
-        let graph = graph.ok_or_else(|| format!("{name} has no graph `{id}`; use the ids in the study's predictions.csv"))?;
+        let graph = graph.ok_or_else(|| {
+            format!("{name} has no graph `{id}`; use the ids in the study's predictions.csv")
+        })?;
         if !self.data.folds[place].split.test.contains(graph) {
             return Err(format!(
                 "these are other folds: the study does not test graph `{id}` in repeat {repeat}, fold {fold} of {name}"
@@ -168,23 +210,35 @@ impl<'a> Lookup<'a> {
     fn class(&self, text: &str) -> Parsed<usize> {
         let (classes, label) = (&self.data.record.classes, same_label(text));
         let found = classes.iter().position(|class| *class == label);
-        found.ok_or_else(|| format!("the prediction `{text}` is none of the classes {}", classes.join(", ")))
+        found.ok_or_else(|| {
+            format!("the prediction `{text}` is none of the classes {}", classes.join(", "))
+        })
     }
 
     fn probabilities(&self, row: &StringRecord) -> Parsed<Option<Vec<f32>>> {
         let classes = &self.data.record.classes;
-        let cells: Vec<&str> = self.columns.iter().map(|&column| column.and_then(|column| row.get(column)).unwrap_or_default()).collect();
+        let cells: Vec<&str> = self
+            .columns
+            .iter()
+            .map(|&column| column.and_then(|column| row.get(column)).unwrap_or_default())
+            .collect();
         if cells.iter().all(|cell| cell.is_empty()) {
             return Ok(None);
         }
         // Between 0 and 1, a comma can only be a decimal comma.
         let parse = |(cell, class): (&&str, &String)| {
-            let value = cell.replace(',', ".").parse::<f32>().ok().filter(|value| (0.0..=1.0).contains(value));
+            let value = cell
+                .replace(',', ".")
+                .parse::<f32>()
+                .ok()
+                .filter(|value| (0.0..=1.0).contains(value));
             value.ok_or_else(|| format!("p_{class} must be a number from 0 to 1, not `{cell}`"))
         };
         let values: Vec<f32> = cells.iter().zip(classes).map(parse).collect::<Parsed<_>>()?;
         match values.iter().sum::<f32>() {
-            sum if (sum - 1.0).abs() > SUM_TOLERANCE => Err(format!("the probabilities add up to {sum}, not 1")),
+            sum if (sum - 1.0).abs() > SUM_TOLERANCE => {
+                Err(format!("the probabilities add up to {sum}, not 1"))
+            }
             _ => Ok(Some(values)),
         }
     }
@@ -199,19 +253,34 @@ fn cell(data: &Arc<Data>, name: String, guesses: Guesses) -> Parsed<Cell> {
         let take = |graph: &usize| {
             guesses.remove(graph).ok_or_else(|| {
                 let (id, dataset) = (&record.ids[*graph], &record.name);
-                format!("{name} lacks graph `{id}` in repeat {}, fold {} of {dataset}", fold.repeat, fold.index)
+                format!(
+                    "{name} lacks graph `{id}` in repeat {}, fold {} of {dataset}",
+                    fold.repeat, fold.index
+                )
             })
         };
-        let (predictions, rows): (Vec<_>, Vec<_>) = fold.split.test.iter().map(take).collect::<Parsed<_>>()?;
+        let (predictions, rows): (Vec<_>, Vec<_>) =
+            fold.split.test.iter().map(take).collect::<Parsed<_>>()?;
         let labels = record.labels_of(&fold.split.test);
         let mut scores = Scores::of_predictions(record.classes.len(), &labels, &predictions);
         if let Some(rows) = rows.into_iter().collect::<Option<Vec<_>>>() {
             scores = scores.with_probabilities(&labels, &rows);
         }
         let fits = vec![FitHead { test: MetricValues::of(&scores), ..FitHead::default() }];
-        finished.push(Arc::new(Outer { fold, fits, chosen: 0, source: Source::External(predictions) }));
+        finished.push(Arc::new(Outer {
+            fold,
+            fits,
+            chosen: 0,
+            source: Source::External(predictions),
+        }));
     }
-    let model = ModelRecord { model: name.clone(), name, seed: 0, metric: Metric::default(), candidates: Vec::new() };
+    let model = ModelRecord {
+        model: name.clone(),
+        name,
+        seed: 0,
+        metric: Metric::default(),
+        candidates: Vec::new(),
+    };
     let repeats = finished.last().map_or(1, |outer| outer.fold.repeat + 1);
     Ok(Cell { data: data.clone(), model: Arc::new(model), repeats, finished, failures: Vec::new() })
 }

@@ -16,7 +16,8 @@ pub(crate) fn resolve(spec: &StudySpec, name: &str, trainer: &dyn Trainer) -> Re
     let (model, fixed) = base(spec, name);
     let axes = axes(spec, name)?;
     let size = axes.iter().try_fold(1usize, |size, (_, values)| size.checked_mul(values.len()));
-    let size = size.ok_or_else(|| Error::Invalid(format!("the grid of {name} is too large to count")))?;
+    let size =
+        size.ok_or_else(|| Error::Invalid(format!("the grid of {name} is too large to count")))?;
     let wanted = spec.sample.unwrap_or(size).min(size);
     require!(
         wanted <= MOST_POINTS,
@@ -59,7 +60,8 @@ pub(crate) fn check_model_grids(spec: &StudySpec, trainer: &dyn Trainer) -> Resu
 
 /// Settings as `key=value, key=value`.
 pub(crate) fn describe<'a>(settings: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
-    let words: Vec<_> = settings.into_iter().map(|(key, value)| format!("{key}={}", show(value))).collect();
+    let words: Vec<_> =
+        settings.into_iter().map(|(key, value)| format!("{key}={}", show(value))).collect();
     words.join(", ")
 }
 
@@ -74,7 +76,11 @@ pub(crate) fn flatten(table: &Map<String, Value>) -> BTreeMap<String, Value> {
     for (key, value) in table {
         match value {
             Value::Object(inner) => {
-                flat.extend(flatten(inner).into_iter().map(|(rest, value)| (format!("{key}.{rest}"), value)));
+                flat.extend(
+                    flatten(inner)
+                        .into_iter()
+                        .map(|(rest, value)| (format!("{key}.{rest}"), value)),
+                );
             }
             _ => flat.extend([(key.clone(), value.clone())]),
         }
@@ -132,7 +138,8 @@ fn point(axes: &[Axis], mut index: usize) -> Vec<Setting> {
 fn shuffled(size: usize, seed: u64) -> impl Iterator<Item = usize> {
     let mut moved = HashMap::new();
     (0..size).map(move |place| {
-        let other = place + (derive_seed(&("sample", seed, place)) % (size - place) as u64) as usize;
+        let other =
+            place + (derive_seed(&("sample", seed, place)) % (size - place) as u64) as usize;
         let displaced = moved.get(&place).copied().unwrap_or(place);
         moved.insert(other, displaced).unwrap_or(other)
     })

@@ -68,7 +68,10 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut table = Table::new(&["Data set", "Model"], ["Repeats", "Folds", "Candidates", "Fits", "To run"]);
+        let mut table = Table::new(
+            &["Data set", "Model"],
+            ["Repeats", "Folds", "Candidates", "Fits", "To run"],
+        );
         for cell in &self.cells {
             let counts = [self.repeats, cell.folds, cell.candidates, cell.fits, cell.to_run];
             table.row([&cell.dataset, &cell.model], counts);
@@ -76,7 +79,10 @@ impl fmt::Display for Plan {
         writeln!(f, "{}", table.text())?;
         for model in self.models.iter().filter(|model| model.candidates.len() > 1) {
             writeln!(f, "Candidates of {}:", model.model)?;
-            model.candidates.iter().try_for_each(|settings| writeln!(f, "  {}", describe(settings)))?;
+            model
+                .candidates
+                .iter()
+                .try_for_each(|settings| writeln!(f, "  {}", describe(settings)))?;
         }
         write!(f, "{} of {} fits to run", self.to_run, self.fits)
     }

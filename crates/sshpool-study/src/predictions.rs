@@ -25,9 +25,14 @@ pub(crate) fn write(results: &Results, path: &Path) -> Result<()> {
     })
 }
 
-fn write_cell(table: &mut csv::Writer<impl io::Write>, cell: &Cell, columns: &[&String]) -> io::Result<()> {
+fn write_cell(
+    table: &mut csv::Writer<impl io::Write>,
+    cell: &Cell,
+    columns: &[&String],
+) -> io::Result<()> {
     let data = &cell.data.record;
-    let own: Vec<_> = columns.iter().map(|&name| data.classes.iter().position(|class| class == name)).collect();
+    let own: Vec<_> =
+        columns.iter().map(|&name| data.classes.iter().position(|class| class == name)).collect();
     let (dataset, model) = (spreadsheet_safe(&data.name), spreadsheet_safe(&cell.model.name));
     let mut number = String::new();
     for outer in &cell.finished {

@@ -191,7 +191,12 @@ pub struct FitName {
 }
 
 impl FitName {
-    pub(crate) fn new(data: &DataRecord, fold: &Fold, model: &ModelRecord, candidate: usize) -> Self {
+    pub(crate) fn new(
+        data: &DataRecord,
+        fold: &Fold,
+        model: &ModelRecord,
+        candidate: usize,
+    ) -> Self {
         Self {
             dataset: data.name.clone(),
             model: model.name.clone(),
@@ -204,7 +209,11 @@ impl FitName {
 
 impl std::fmt::Display for FitName {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} on {}, repeat {}, fold {}", self.model, self.dataset, self.repeat, self.fold)?;
+        write!(
+            f,
+            "{} on {}, repeat {}, fold {}",
+            self.model, self.dataset, self.repeat, self.fold
+        )?;
         if self.settings.is_empty() { Ok(()) } else { write!(f, " ({})", self.settings) }
     }
 }

@@ -47,16 +47,23 @@ impl Outer {
 
     pub fn body(&self, data: &DataRecord) -> Result<Option<FitBody>> {
         match &self.source {
-            Source::File(file) => file.read_body(self.fold.split.test.len(), data.classes.len()).map(Some),
+            Source::File(file) => {
+                file.read_body(self.fold.split.test.len(), data.classes.len()).map(Some)
+            }
             Source::External(_) => Ok(None),
         }
     }
 }
 
 /// The best of `among` on the validation graphs. A tie goes to the lower loss, then to the first.
-pub(crate) fn choose(fits: &[FitHead], among: impl Iterator<Item = usize>, metric: Metric) -> Option<usize> {
+pub(crate) fn choose(
+    fits: &[FitHead],
+    among: impl Iterator<Item = usize>,
+    metric: Metric,
+) -> Option<usize> {
     let merit = |candidate: usize| {
-        [metric, Metric::Loss].map(|metric| fits[candidate].valid.get(metric).map(|value| metric.merit(value)))
+        [metric, Metric::Loss]
+            .map(|metric| fits[candidate].valid.get(metric).map(|value| metric.merit(value)))
     };
     among.reduce(|best, next| if merit(next) > merit(best) { next } else { best })
 }
@@ -81,13 +88,26 @@ impl Cell {
     }
 
     /// Reads the repeats last asked for, and any further whole ones that earlier runs left.
-    fn read(store: &Store, data: &Arc<Data>, model: &Arc<ModelRecord>, asked: usize) -> Result<Self> {
-        let mut cell = Self { data: data.clone(), model: model.clone(), repeats: asked, finished: Vec::new(), failures: Vec::new() };
-        let (folder, digests) = (store.cell_folder(&data.record.name, &model.name), model.digests());
+    fn read(
+        store: &Store,
+        data: &Arc<Data>,
+        model: &Arc<ModelRecord>,
+        asked: usize,
+    ) -> Result<Self> {
+        let mut cell = Self {
+            data: data.clone(),
+            model: model.clone(),
+            repeats: asked,
+            finished: Vec::new(),
+            failures: Vec::new(),
+        };
+        let (folder, digests) =
+            (store.cell_folder(&data.record.name, &model.name), model.digests());
         for folds in data.folds.chunk_by(|a, b| a.repeat == b.repeat) {
             let before = cell.finished.len();
             for fold in folds {
-                let files = digests.iter().map(|digest| FitFile::new(&folder, fold, digest, model.seed));
+                let files =
+                    digests.iter().map(|digest| FitFile::new(&folder, fold, digest, model.seed));
                 cell.read_fold(fold, files.collect())?;
             }
             if folds[0].repeat >= asked {
@@ -113,7 +133,10 @@ impl Cell {
                 Stored::Failed(error) => error,
                 Stored::Damaged => format!("{} is cut off or damaged", file.path.display()),
             };
-            self.failures.push(Failure { fit: FitName::new(&self.data.record, fold, &self.model, candidate), error });
+            self.failures.push(Failure {
+                fit: FitName::new(&self.data.record, fold, &self.model, candidate),
+                error,
+            });
         }
         if fits.len() == files.len()
             && let Some(chosen) = choose(&fits, 0..fits.len(), self.model.metric)
@@ -138,7 +161,8 @@ impl Results {
         if !store.exists()? {
             return Err(Error::file(&store.root, "holds no study; give a folder that `cv` wrote"));
         }
-        let models: Vec<_> = store.models()?.into_iter().map(|listed| Arc::new(listed.record)).collect();
+        let models: Vec<_> =
+            store.models()?.into_iter().map(|listed| Arc::new(listed.record)).collect();
         let (mut datasets, mut cells) = (Vec::new(), Vec::new());
         for record in store.datasets()?.into_iter().map(|listed| listed.record) {
             let asked = models.iter().map(|model| store.repeats(&record.name, &model.name));
@@ -146,18 +170,25 @@ impl Results {
             let mut folds = Vec::new();
             for repeat in 0.. {
                 match store.splits(&record, repeat)? {
-                    Some(splits) => folds.extend(Fold::all(&record, repeat, splits).into_iter().map(Arc::new)),
+                    Some(splits) => {
+                        folds.extend(Fold::all(&record, repeat, splits).into_iter().map(Arc::new))
+                    }
                     None if asked.iter().flatten().any(|&repeats| repeat < repeats) => {}
                     None => break,
                 }
             }
             let data = Arc::new(Data { record, folds });
             for (model, asked) in models.iter().zip(asked) {
-                cells.extend(asked.map(|asked| Cell::read(store, &data, model, asked)).transpose()?);
+                cells
+                    .extend(asked.map(|asked| Cell::read(store, &data, model, asked)).transpose()?);
             }
             datasets.push(data);
         }
-        Ok(Self { datasets, models: models.iter().map(|model| model.name.clone()).collect(), cells })
+        Ok(Self {
+            datasets,
+            models: models.iter().map(|model| model.name.clone()).collect(),
+            cells,
+        })
     }
 
     /// Keeps these data sets and models, in this order, and this many repeats.
@@ -171,7 +202,10 @@ impl Results {
     /// Puts the cells in the order of `datasets` and `models`, and drops any others.
     pub fn arrange(&mut self) {
         let row = |data: &Arc<Data>| -> Vec<Cell> {
-            self.models.iter().filter_map(|model| self.cell(&data.record.name, model).cloned()).collect()
+            self.models
+                .iter()
+                .filter_map(|model| self.cell(&data.record.name, model).cloned())
+                .collect()
         };
         self.cells = self.datasets.iter().flat_map(row).collect();
     }

@@ -10,7 +10,10 @@ use std::time::Instant;
 use crate::record::{DataRecord, FitBody, FitHead, MetricValues};
 use crate::results::Results;
 use crate::study::Pending;
-use crate::{Epoch, Error, Failure, FitJob, FitName, FitOutcome, Report, ReportOptions, Result, Scores, Study, predictions};
+use crate::{
+    Epoch, Error, Failure, FitJob, FitName, FitOutcome, Report, ReportOptions, Result, Scores,
+    Study, predictions,
+};
 
 /// Backward passes recurse, and a spawned thread's default stack is only 2 MiB.
 const STACK_BYTES: usize = 64 << 20;
@@ -49,7 +52,8 @@ impl Run {
     pub fn check(&self) -> Result<()> {
         let mut problems = Vec::new();
         if let Some(first) = self.failures.first() {
-            problems.push(format!("{} of the fits failed; the first was {first}", self.failures.len()));
+            problems
+                .push(format!("{} of the fits failed; the first was {first}", self.failures.len()));
         }
         if self.left > 0 {
             problems.push(format!("stopped with {} of the fits still to run", self.left));
@@ -59,7 +63,9 @@ impl Run {
 }
 
 fn unfinished(cause: &str) -> Error {
-    Error::Unfinished(format!("{cause}\nThe finished fits are kept, and running again into the same folder does the rest."))
+    Error::Unfinished(format!(
+        "{cause}\nThe finished fits are kept, and running again into the same folder does the rest."
+    ))
 }
 
 /// How a fit ended: with its validation accuracy or an error; `None` if it was stopped.
@@ -70,7 +76,12 @@ impl Study<'_> {
     ///
     /// A fit that fails or panics is recorded and the rest go on: see [`Run::check`]. Once `stop`
     /// is set no fit begins, and a fit that returns an error counts as not run.
-    pub fn run(self, jobs: usize, stop: &AtomicBool, mut progress: impl FnMut(&Progress)) -> Result<Run> {
+    pub fn run(
+        self,
+        jobs: usize,
+        stop: &AtomicBool,
+        mut progress: impl FnMut(&Progress),
+    ) -> Result<Run> {
         self.prepare()?;
         let total = self.pending.len();
         let (next, mut done, mut failures, mut fatal) = (AtomicUsize::new(0), 0, Vec::new(), None);
@@ -92,7 +103,9 @@ impl Study<'_> {
                         }
                     }
                 };
-                if let Err(error) = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+                if let Err(error) =
+                    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+                {
                     next.store(total, Ordering::Relaxed);
                     fatal = Some(format!("cannot start {jobs} jobs: {error}"));
                     break;
@@ -104,7 +117,9 @@ impl Study<'_> {
                 match ending {
                     Ok(Some(outcome)) => {
                         done += 1;
-                        failures.extend(outcome.clone().err().map(|error| Failure { fit: fit.clone(), error }));
+                        failures.extend(
+                            outcome.clone().err().map(|error| Failure { fit: fit.clone(), error }),
+                        );
                         progress(&Progress { done, total, fit, outcome });
                     }
                     Ok(None) => {}
@@ -116,7 +131,12 @@ impl Study<'_> {
             return Err(unfinished(&cause));
         }
         failures.sort_by(|a, b| a.fit.cmp(&b.fit));
-        Ok(Run { finished: done - failures.len(), failures, left: total - done, results: self.collect()? })
+        Ok(Run {
+            finished: done - failures.len(),
+            failures,
+            left: total - done,
+            results: self.collect()?,
+        })
     }
 
     /// Reads the folder and writes its predictions. The lock makes the last writer also the last reader.
@@ -166,11 +186,18 @@ fn panic_message(panic: &(dyn Any + Send)) -> &str {
 }
 
 /// Scores an outcome. Nothing that is not a number gets into the store, and so into a mean.
-fn record(outcome: FitOutcome, job: &FitJob, data: &DataRecord) -> std::result::Result<(FitHead, FitBody), String> {
+fn record(
+    outcome: FitOutcome,
+    job: &FitJob,
+    data: &DataRecord,
+) -> std::result::Result<(FitHead, FitBody), String> {
     let classes = data.classes.len();
     let score = |part: &str, graphs: &[usize], rows: &[Vec<f32>]| {
         if rows.len() != graphs.len() || rows.iter().any(|row| row.len() != classes) {
-            Err(format!("expected {classes} probabilities for each of {} {part} graphs", graphs.len()))
+            Err(format!(
+                "expected {classes} probabilities for each of {} {part} graphs",
+                graphs.len()
+            ))
         } else if !rows.iter().flatten().all(|probability| probability.is_finite()) {
             Err(format!("a {part} probability is not a finite number"))
         } else {
@@ -180,7 +207,9 @@ fn record(outcome: FitOutcome, job: &FitJob, data: &DataRecord) -> std::result::
     let curve = |name: &str, value: fn(&Epoch) -> f64| {
         let values: Vec<f32> = outcome.epochs.iter().map(|epoch| value(epoch) as f32).collect();
         match values.iter().position(|value| !value.is_finite()) {
-            Some(epoch) => Err(format!("the {name} became {} in epoch {}", values[epoch], epoch + 1)),
+            Some(epoch) => {
+                Err(format!("the {name} became {} in epoch {}", values[epoch], epoch + 1))
+            }
             None => Ok(values),
         }
     };
@@ -193,12 +222,24 @@ fn record(outcome: FitOutcome, job: &FitJob, data: &DataRecord) -> std::result::
     let head = FitHead {
         valid: score("validation", &job.split.valid, &outcome.valid_probabilities)?,
         test: score("test", &job.split.test, &outcome.test_probabilities)?,
-        best_test_accuracy: outcome.epochs.iter().filter_map(|epoch| epoch.test_accuracy).reduce(f64::max),
+        best_test_accuracy: outcome
+            .epochs
+            .iter()
+            .filter_map(|epoch| epoch.test_accuracy)
+            .reduce(f64::max),
         backend: outcome.backend,
         best_epoch: outcome.best_epoch,
         live_clusters: outcome.live_clusters,
         similarity: outcome.similarity,
         ..FitHead::default()
     };
-    Ok((head, FitBody { train_loss, valid_loss, valid_accuracy, test_probabilities: outcome.test_probabilities }))
+    Ok((
+        head,
+        FitBody {
+            train_loss,
+            valid_loss,
+            valid_accuracy,
+            test_probabilities: outcome.test_probabilities,
+        },
+    ))
 }

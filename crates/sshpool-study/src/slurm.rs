@@ -12,8 +12,14 @@ use crate::{Error, Result, Study, store};
 
 /// Options that the submitting command has dealt with, and whether each takes a value. A task
 /// that is submitted again must not redo or replace anything a second time.
-const SETTLED: [(&str, bool); 6] =
-    [("--slurm", true), ("--sbatch", true), ("--out", true), ("--redo", true), ("--force", false), ("--json", false)];
+const SETTLED: [(&str, bool); 6] = [
+    ("--slurm", true),
+    ("--sbatch", true),
+    ("--out", true),
+    ("--redo", true),
+    ("--force", false),
+    ("--json", false),
+];
 
 /// What to submit.
 #[derive(Clone, Debug)]
@@ -58,7 +64,10 @@ impl Study<'_> {
         let text = script(job, &here, &folder)?;
         // Slurm expands `%` in a log's path, and stops expanding anything at a backslash.
         let logs = utf8(folder.join("slurm").as_os_str())?.replace('%', "%%");
-        require!(!logs.contains('\\'), "Slurm cannot write logs to a path with a backslash: {logs}");
+        require!(
+            !logs.contains('\\'),
+            "Slurm cannot write logs to a path with a backslash: {logs}"
+        );
 
         self.prepare()?;
         let script = folder.join("slurm").join(format!("{}.sh", &digest(&text)[..12]));
@@ -69,8 +78,14 @@ impl Study<'_> {
             .args(&job.sbatch)
             .arg(&script)
             .output()
-            .map_err(|error| Error::Invalid(format!("cannot run sbatch, which --slurm needs: {error}")))?;
-        require!(output.status.success(), "sbatch failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+            .map_err(|error| {
+                Error::Invalid(format!("cannot run sbatch, which --slurm needs: {error}"))
+            })?;
+        require!(
+            output.status.success(),
+            "sbatch failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         let reply = String::from_utf8_lossy(&output.stdout);
         let job_id = reply.trim().split(';').next().unwrap_or_default().into();
         Ok(Submission { job_id, shards: job.shards, script: script.display().to_string() })
@@ -78,7 +93,9 @@ impl Study<'_> {
 }
 
 fn utf8(word: &std::ffi::OsStr) -> Result<&str> {
-    word.to_str().ok_or_else(|| Error::Invalid(format!("a job script cannot hold {word:?}, which is not UTF-8")))
+    word.to_str().ok_or_else(|| {
+        Error::Invalid(format!("a job script cannot hold {word:?}, which is not UTF-8"))
+    })
 }
 
 /// The script has no `#SBATCH` line, and Slurm looks for none after the first command.
@@ -95,7 +112,9 @@ fn script(job: &SlurmJob, here: &Path, folder: &Path) -> Result<String> {
         }
     }
     words.extend(["--out", utf8(folder.as_os_str())?]);
-    let quote = |words: Vec<&str>| shlex::try_join(words).map_err(|error| Error::Invalid(error.to_string()));
+    let quote = |words: Vec<&str>| {
+        shlex::try_join(words).map_err(|error| Error::Invalid(error.to_string()))
+    };
     Ok(format!(
         "#!/bin/sh\nset -eu\ncd {}\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{}\"\n",
         quote(vec![utf8(here.as_os_str())?])?,
@@ -113,12 +132,37 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let here = folder.path().join("it's here");
         std::fs::create_dir(&here).unwrap();
-        let names = ["<b>", "a_b%", "=1+1", "x; y", "$(echo a)", "`echo b`", "'\"", "a\n#SBATCH -J b", "", "*"];
-        let settled = ["--slurm", "3", "--sbatch=--mem=1G", "--sbatch", "--time=5", "--force", "--redo", "gin", "--out=a"];
+        let names = [
+            "<b>",
+            "a_b%",
+            "=1+1",
+            "x; y",
+            "$(echo a)",
+            "`echo b`",
+            "'\"",
+            "a\n#SBATCH -J b",
+            "",
+            "*",
+        ];
+        let settled = [
+            "--slurm",
+            "3",
+            "--sbatch=--mem=1G",
+            "--sbatch",
+            "--time=5",
+            "--force",
+            "--redo",
+            "gin",
+            "--out=a",
+        ];
         let arguments = ["[%s]"].iter().chain(&settled).chain(&names).map(OsString::from).collect();
         let job = SlurmJob { program: "printf".into(), arguments, shards: 3, sbatch: Vec::new() };
         let text = script(&job, &here, Path::new("/runs/x; y")).unwrap();
-        let output = Command::new("sh").args(["-c", &text]).env("SLURM_ARRAY_TASK_ID", "2").output().unwrap();
+        let output = Command::new("sh")
+            .args(["-c", &text])
+            .env("SLURM_ARRAY_TASK_ID", "2")
+            .output()
+            .unwrap();
         let expected = format!("[{}][--out][/runs/x; y][--shard][2/3]", names.join("]["));
         assert_eq!(String::from_utf8(output.stdout).unwrap(), expected);
     }

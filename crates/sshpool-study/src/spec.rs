@@ -106,13 +106,20 @@ impl StudySpec {
                 Folds::read(&folder.join(format!("{}.json", dataset.name())), dataset)?
             }
             Some(file) => Folds::read(file, dataset)?,
-            None => Folds::stratified(dataset, self.folds, derive_seed(&("folds", self.fold_seed, repeat)))?,
+            None => Folds::stratified(
+                dataset,
+                self.folds,
+                derive_seed(&("folds", self.fold_seed, repeat)),
+            )?,
         };
         require!(!folds.splits.is_empty(), "{} has no folds", dataset.name());
         for (fold, split) in folds.splits.iter().enumerate() {
-            for (part, graphs) in [("training", &split.train), ("validation", &split.valid), ("test", &split.test)] {
+            for (part, graphs) in
+                [("training", &split.train), ("validation", &split.valid), ("test", &split.test)]
+            {
                 require!(
-                    !graphs.is_empty() && graphs.iter().all(|&graph| dataset.class_of(graph).is_some()),
+                    !graphs.is_empty()
+                        && graphs.iter().all(|&graph| dataset.class_of(graph).is_some()),
                     "fold {fold} of {} needs {part} graphs, each with a label",
                     dataset.name()
                 );
@@ -152,7 +159,9 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         text.split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }))
+            .and_then(|(index, count)| {
+                Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+            })
             .filter(|shard| shard.index < shard.count)
             .ok_or_else(|| format!("`{text}` is not I/N with I from 0 to N - 1, such as 0/4"))
     }

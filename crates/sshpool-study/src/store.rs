@@ -68,7 +68,9 @@ impl Store {
         match read_json::<Version>(&path)? {
             Some(Version { format }) if format != FORMAT => Err(Error::file(
                 &path,
-                format!("this study has format {format}, and this version reads only format {FORMAT}"),
+                format!(
+                    "this study has format {format}, and this version reads only format {FORMAT}"
+                ),
             )),
             version => Ok(version.is_some()),
         }
@@ -113,7 +115,10 @@ impl Store {
         let all: Vec<Listed<DataRecord>> = list(&self.root.join("datasets"))?;
         for Listed { record: data, .. } in &all {
             let known = data.labels.iter().flatten().all(|&class| class < data.classes.len());
-            if !known || data.ids.len() != data.labels.len() || !(1..=data.ids.len()).contains(&data.folds) {
+            if !known
+                || data.ids.len() != data.labels.len()
+                || !(1..=data.ids.len()).contains(&data.folds)
+            {
                 return Err(damaged(&self.data_path(&data.name), "its counts disagree"));
             }
         }
@@ -142,7 +147,11 @@ impl Store {
         if folds.len() != data.folds || !folds.iter().flat_map(|fold| &fold.test).all(labelled) {
             return Err(damaged(&path, "its folds do not fit the data set"));
         }
-        let split = |Outer { test, model_selection: [inner] }| Split { train: inner.train, valid: inner.validation, test };
+        let split = |Outer { test, model_selection: [inner] }| Split {
+            train: inner.train,
+            valid: inner.validation,
+            test,
+        };
         Ok(Some(folds.into_iter().map(split).collect()))
     }
 
@@ -150,7 +159,9 @@ impl Store {
     pub fn repeats(&self, dataset: &str, model: &str) -> Result<Option<usize>> {
         let path = self.cell_folder(dataset, model).join("repeats.json");
         match read_json::<CellRecord>(&path)? {
-            Some(cell) if !(1..=MOST_REPEATS).contains(&cell.repeats) => Err(damaged(&path, "out of range")),
+            Some(cell) if !(1..=MOST_REPEATS).contains(&cell.repeats) => {
+                Err(damaged(&path, "out of range"))
+            }
             cell => Ok(cell.map(|cell| cell.repeats)),
         }
     }
@@ -183,7 +194,9 @@ impl FitFile {
         let Some(file) = if_present(&self.path, File::open(&self.path))? else {
             let path = self.failure_path();
             let error = if_present(&path, fs::read(&path))?;
-            return Ok(error.map_or(Stored::Missing, |text| Stored::Failed(String::from_utf8_lossy(&text).into())));
+            return Ok(error.map_or(Stored::Missing, |text| {
+                Stored::Failed(String::from_utf8_lossy(&text).into())
+            }));
         };
         let mut line = Vec::new();
         let length = BufReader::with_capacity(1024, &file)
@@ -193,7 +206,8 @@ impl FitFile {
             .len();
         Ok(match serde_json::from_slice(&line) {
             Ok(HeadLine { format: FORMAT, body_bytes, fit })
-                if fit.id == self.id && length.checked_sub(line.len() as u64) == Some(body_bytes) =>
+                if fit.id == self.id
+                    && length.checked_sub(line.len() as u64) == Some(body_bytes) =>
             {
                 Stored::Done(Box::new(fit))
             }
@@ -203,7 +217,8 @@ impl FitFile {
 
     /// Reads the curves and the probabilities of `graphs` test graphs.
     pub fn read_body(&self, graphs: usize, classes: usize) -> Result<FitBody> {
-        let text = fs::read_to_string(&self.path).map_err(|error| Error::file(&self.path, error))?;
+        let text =
+            fs::read_to_string(&self.path).map_err(|error| Error::file(&self.path, error))?;
         let body: FitBody = serde_json::from_str(text.split_once('\n').unwrap_or_default().1)
             .map_err(|error| damaged(&self.path, error))?;
         let rows = &body.test_probabilities;
@@ -225,7 +240,10 @@ impl FitFile {
     }
 }
 
-pub(crate) fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(crate) fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     Ok(write_atomically(path, true, fill)?)
 }
 
@@ -247,7 +265,9 @@ fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let bytes = if_present(path, fs::read(path))?;
-    bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))).transpose()
+    bytes
+        .map(|bytes| serde_json::from_slice(&bytes).map_err(|error| damaged(path, error)))
+        .transpose()
 }
 
 fn list<T: DeserializeOwned>(folder: &Path) -> Result<Vec<Listed<T>>> {
@@ -270,9 +290,14 @@ fn list<T: DeserializeOwned>(folder: &Path) -> Result<Vec<Listed<T>>> {
 /// `name` itself if it is a plain file name, or else its plain characters and a hash.
 fn file_name(name: &str) -> String {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    if name.len() <= 100 && name.chars().all(plain) && !name.starts_with('.') && !name.ends_with('.') {
+    if name.len() <= 100
+        && name.chars().all(plain)
+        && !name.starts_with('.')
+        && !name.ends_with('.')
+    {
         return name.into();
     }
-    let kept: String = name.chars().take(60).map(|c| if plain(c) && c != '.' { c } else { '_' }).collect();
+    let kept: String =
+        name.chars().take(60).map(|c| if plain(c) && c != '.' { c } else { '_' }).collect();
     format!("{kept}~{}", &digest(&name)[..12])
 }

@@ -71,7 +71,11 @@ impl<'a> Study<'a> {
         spec.check(datasets)?;
         grid::check_model_grids(spec, trainer)?;
         for name in &options.redo {
-            require!(spec.models.contains(name), "cannot redo `{name}`: the models are {}", spec.models.join(", "));
+            require!(
+                spec.models.contains(name),
+                "cannot redo `{name}`: the models are {}",
+                spec.models.join(", ")
+            );
         }
         let models = spec.models.iter().map(|name| grid::resolve(spec, name, trainer));
         let mut study = Self {
@@ -107,14 +111,20 @@ impl<'a> Study<'a> {
     fn add(&mut self, dataset: &'a Dataset, spec: &StudySpec) -> Result<()> {
         let first = spec.folds_of(dataset, 0)?;
         let record = DataRecord::new(dataset, spec, first.splits.len());
-        let outer_folds = self.data.iter().map(|data| data.folds.len()).sum::<usize>() + record.folds * spec.repeats;
+        let outer_folds = self.data.iter().map(|data| data.folds.len()).sum::<usize>()
+            + record.folds * spec.repeats;
         let candidates: usize = self.models.iter().map(|model| model.candidates.len()).sum();
-        require!(outer_folds.saturating_mul(candidates) <= MOST_FITS, "a study may have at most {MOST_FITS} fits");
-        self.warnings.extend(first.warnings.iter().map(|warning| format!("{}: {warning}", record.name)));
+        require!(
+            outer_folds.saturating_mul(candidates) <= MOST_FITS,
+            "a study may have at most {MOST_FITS} fits"
+        );
+        self.warnings
+            .extend(first.warnings.iter().map(|warning| format!("{}: {warning}", record.name)));
         let mut folds = Vec::new();
         for repeat in 0..spec.repeats {
             let same = repeat == 0 || spec.splits.is_some();
-            let splits = if same { first.splits.clone() } else { spec.folds_of(dataset, repeat)?.splits };
+            let splits =
+                if same { first.splits.clone() } else { spec.folds_of(dataset, repeat)?.splits };
             folds.extend(Fold::all(&record, repeat, splits));
         }
         self.data.push(Data { dataset, record, folds });
@@ -124,10 +134,11 @@ impl<'a> Study<'a> {
     /// Compares the study with its folder, and refuses a difference unless forced.
     fn compare(&self) -> Result<Comparison> {
         let mut differences = Vec::new();
-        if !self.store.exists()? && self.store.predictions_path().exists() {
+        let is_study = self.store.exists()?;
+        let (stored_data, stored_models) = (self.store.datasets()?, self.store.models()?);
+        if !is_study && stored_data.is_empty() && self.store.predictions_path().exists() {
             differences.push("predictions.csv, which no study wrote".into());
         }
-        let (stored_data, stored_models) = (self.store.datasets()?, self.store.models()?);
         let mut data_places = Vec::new();
         for data in &self.data {
             let old = stored_data.iter().find(|old| same_name(&old.record.name, &data.record.name));
@@ -135,20 +146,27 @@ impl<'a> Study<'a> {
                 Some(old) => self.data_difference(&old.record, data)?,
                 None => None,
             };
-            data_places.push(Place { order: old.map(|old| old.order), changed: difference.is_some() });
+            data_places
+                .push(Place { order: old.map(|old| old.order), changed: difference.is_some() });
             differences.extend(difference);
         }
         let mut model_places = Vec::new();
         for model in &self.models {
             let old = stored_models.iter().find(|old| same_name(&old.record.name, &model.name));
             let changes = old.map(|old| changes::of_model(&old.record, model)).unwrap_or_default();
-            model_places.push(Place { order: old.map(|old| old.order), changed: !changes.is_empty() });
+            model_places
+                .push(Place { order: old.map(|old| old.order), changed: !changes.is_empty() });
             differences.extend(changes);
         }
         if !differences.is_empty() && !self.options.force {
             return Err(Error::Changed { folder: self.store.root.clone(), differences });
         }
-        Ok(Comparison { differences, data_places, model_places, stored: stored_data.len() + stored_models.len() })
+        Ok(Comparison {
+            differences,
+            data_places,
+            model_places,
+            stored: stored_data.len() + stored_models.len(),
+        })
     }
 
     fn data_difference(&self, old: &DataRecord, new: &Data) -> Result<Option<String>> {
@@ -157,8 +175,12 @@ impl<'a> Study<'a> {
         }
         for (repeat, folds) in new.folds.chunks(old.folds).enumerate() {
             let stored = self.store.splits(old, repeat)?;
-            if stored.is_some_and(|stored| !stored.iter().eq(folds.iter().map(|fold| &fold.split))) {
-                return Ok(Some(format!("{}: the folds of repeat {repeat} hold other graphs", old.name)));
+            if stored.is_some_and(|stored| !stored.iter().eq(folds.iter().map(|fold| &fold.split)))
+            {
+                return Ok(Some(format!(
+                    "{}: the folds of repeat {repeat} hold other graphs",
+                    old.name
+                )));
             }
         }
         Ok(None)
@@ -169,7 +191,12 @@ impl<'a> Study<'a> {
         let digests: Vec<_> = self.models.iter().map(ModelRecord::digests).collect();
         let mut cells = Vec::new();
         for (d, data) in self.data.iter().enumerate() {
-            cells.extend(self.models.iter().enumerate().map(|(m, model)| (d, m, PlannedCell::new(&data.record, model))));
+            cells.extend(
+                self.models
+                    .iter()
+                    .enumerate()
+                    .map(|(m, model)| (d, m, PlannedCell::new(&data.record, model))),
+            );
         }
         let (mut place, mut other_builds) = (0, BTreeSet::new());
         for repeat in 0..self.repeats {
@@ -204,10 +231,13 @@ impl<'a> Study<'a> {
             }
         }
         self.warnings.extend(other_builds.iter().map(|name| {
-            format!("reusing fits of {name} that another build made; `--redo {name}` runs them again")
+            format!(
+                "reusing fits of {name} that another build made; `--redo {name}` runs them again"
+            )
         }));
         let models = self.models.iter().map(PlannedModel::new).collect();
-        self.plan = Plan::new(self.repeats, cells.into_iter().map(|(_, _, cell)| cell).collect(), models);
+        self.plan =
+            Plan::new(self.repeats, cells.into_iter().map(|(_, _, cell)| cell).collect(), models);
         Ok(())
     }
 
@@ -223,9 +253,13 @@ impl<'a> Study<'a> {
         for (index, (data, place)) in self.data.iter().zip(&found.data_places).enumerate() {
             let name = &data.record.name;
             if place.changed || place.order.is_none() {
-                (0..MOST_REPEATS).try_for_each(|repeat| store::remove(&self.store.folds_path(name, repeat)))?;
+                (0..MOST_REPEATS)
+                    .try_for_each(|repeat| store::remove(&self.store.folds_path(name, repeat)))?;
                 let order = place.order.unwrap_or(found.stored + index);
-                store::write_if_changed(&self.store.data_path(name), &json(&Listed { order, record: &data.record }))?;
+                store::write_if_changed(
+                    &self.store.data_path(name),
+                    &json(&Listed { order, record: &data.record }),
+                )?;
             }
             for (repeat, folds) in data.folds.chunks(data.record.folds).enumerate() {
                 let splits = folds.iter().map(|fold| fold.split.clone()).collect();
@@ -234,14 +268,21 @@ impl<'a> Study<'a> {
             }
         }
         for (index, (model, place)) in self.models.iter().zip(&found.model_places).enumerate() {
-            let listed = Listed { order: place.order.unwrap_or(found.stored + index), record: model };
-            store::write_if_changed(&self.store.model_path(&model.name), &format!("{:#}", serde_json::json!(listed)))?;
+            let listed =
+                Listed { order: place.order.unwrap_or(found.stored + index), record: model };
+            store::write_if_changed(
+                &self.store.model_path(&model.name),
+                &format!("{:#}", serde_json::json!(listed)),
+            )?;
             for data in &self.data {
                 self.store.set_repeats(&data.record.name, &model.name, self.repeats)?;
             }
         }
         // All at once, so that an interrupted redo leaves no old fit among the new.
-        let mut redone = self.pending.iter().filter(|fit| self.options.redo.contains(&self.models[fit.model].name));
+        let mut redone = self
+            .pending
+            .iter()
+            .filter(|fit| self.options.redo.contains(&self.models[fit.model].name));
         redone.try_for_each(|fit| store::remove(&fit.file.path))
     }
 

@@ -21,7 +21,10 @@ pub(super) struct SettingScore {
 /// The keys that some model's grid sets.
 pub(super) fn keys(study: &Results) -> Vec<String> {
     let candidates = study.cells.iter().flat_map(|cell| &cell.model.candidates);
-    distinct(candidates.flat_map(|candidate| candidate.settings.keys())).into_iter().cloned().collect()
+    distinct(candidates.flat_map(|candidate| candidate.settings.keys()))
+        .into_iter()
+        .cloned()
+        .collect()
 }
 
 /// Numbers ascend; other values keep the grid's order.
@@ -35,14 +38,24 @@ pub(super) fn in_order<'a>(values: impl Iterator<Item = &'a Value>) -> Vec<&'a V
 pub(super) fn scores(study: &Results, key: &str, options: &ReportOptions) -> Vec<SettingScore> {
     let mut scores = Vec::new();
     for cell in &study.cells {
-        let values: Vec<_> = cell.model.candidates.iter().map(|candidate| candidate.settings.get(key)).collect();
+        let values: Vec<_> =
+            cell.model.candidates.iter().map(|candidate| candidate.settings.get(key)).collect();
         for value in in_order(values.iter().flatten().copied()) {
-            let among: Vec<usize> = (0..values.len()).filter(|&candidate| values[candidate] == Some(value)).collect();
+            let among: Vec<usize> =
+                (0..values.len()).filter(|&candidate| values[candidate] == Some(value)).collect();
             let score = Estimate::new(cell, |outer| {
-                options.score(&outer.fits[choose(&outer.fits, among.iter().copied(), cell.model.metric)?])
+                options.score(
+                    &outer.fits[choose(&outer.fits, among.iter().copied(), cell.model.metric)?],
+                )
             });
             let (dataset, model) = (cell.data.record.name.clone(), cell.model.name.clone());
-            scores.push(SettingScore { key: key.into(), dataset, model, value: value.clone(), score });
+            scores.push(SettingScore {
+                key: key.into(),
+                dataset,
+                model,
+                value: value.clone(),
+                score,
+            });
         }
     }
     scores

@@ -12,7 +12,8 @@ const LETTER_WIDTH: usize = 8;
 
 /// Paul Tol's muted scheme and some of his vibrant one, which colour-blind readers can tell apart.
 const COLOURS: [u32; 13] = [
-    0x0077bb, 0xee7733, 0x117733, 0xcc3311, 0xaa4499, 0x999933, 0x44aa99, 0x332288, 0x882255, 0x88ccee, 0xcc6677, 0xddcc77, 0x555555,
+    0x0077bb, 0xee7733, 0x117733, 0xcc3311, 0xaa4499, 0x999933, 0x44aa99, 0x332288, 0x882255,
+    0x88ccee, 0xcc6677, 0xddcc77, 0x555555,
 ];
 
 #[derive(Clone)]
@@ -41,8 +42,12 @@ pub(super) struct Point {
 
 /// A template sees a chart as its SVG.
 impl Serialize for Chart {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serializer.serialize_str(&svg(std::slice::from_ref(self)).map_err(serde::ser::Error::custom)?)
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
+        serializer
+            .serialize_str(&svg(std::slice::from_ref(self)).map_err(serde::ser::Error::custom)?)
     }
 }
 
@@ -51,7 +56,8 @@ pub(super) fn svg(charts: &[Chart]) -> Result<String> {
     let plot_width = charts.iter().map(Chart::plot_width).max().unwrap_or(0);
     let names = || charts.iter().flat_map(Chart::drawn).map(|series| &series.name);
     let legend_width = 40 + (widest(names()) * LETTER_WIDTH) as u32;
-    let height = charts.iter().map(|chart| 50 + 18 * chart.drawn().count() as u32).fold(HEIGHT, u32::max);
+    let height =
+        charts.iter().map(|chart| 50 + 18 * chart.drawn().count() as u32).fold(HEIGHT, u32::max);
     let mut text = String::new();
     let mut draw = || -> std::result::Result<(), BoxError> {
         let size = (plot_width + legend_width, height * charts.len() as u32);
@@ -73,7 +79,13 @@ fn widest<'a>(words: impl Iterator<Item = &'a String>) -> usize {
 
 impl Chart {
     pub fn new(x_label: &str, y_label: &str, ticks: Vec<String>) -> Self {
-        Self { title: String::new(), x_label: x_label.into(), y_label: y_label.into(), ticks, series: Vec::new() }
+        Self {
+            title: String::new(),
+            x_label: x_label.into(),
+            y_label: y_label.into(),
+            ticks,
+            series: Vec::new(),
+        }
     }
 
     pub fn has_points(&self) -> bool {
@@ -85,10 +97,15 @@ impl Chart {
     }
 
     fn plot_width(&self) -> u32 {
-        (80 + self.ticks.len() * (widest(self.ticks.iter()) + 1) * LETTER_WIDTH).clamp(400, 4000) as u32
+        (80 + self.ticks.len() * (widest(self.ticks.iter()) + 1) * LETTER_WIDTH).clamp(400, 4000)
+            as u32
     }
 
-    fn draw(&self, plot: &DrawingArea<SVGBackend, Shift>, legend: &DrawingArea<SVGBackend, Shift>) -> std::result::Result<(), BoxError> {
+    fn draw(
+        &self,
+        plot: &DrawingArea<SVGBackend, Shift>,
+        legend: &DrawingArea<SVGBackend, Shift>,
+    ) -> std::result::Result<(), BoxError> {
         let points = || self.drawn().flat_map(|series| &series.points);
         let low = points().map(|point| point.y - point.error).fold(f64::INFINITY, f64::min);
         let high = points().map(|point| point.y + point.error).fold(f64::NEG_INFINITY, f64::max);
@@ -127,7 +144,9 @@ impl Chart {
             let places = series.points.iter().map(|point| (point.x as f64, point.y));
             chart.draw_series(LineSeries::new(places, colour.stroke_width(2)))?;
             if !self.ticks.is_empty() || series.points.len() == 1 {
-                let bar = |&Point { x, y, error }| ErrorBar::new_vertical(x as f64, y - error, y, y + error, colour.filled(), 7);
+                let bar = |&Point { x, y, error }| {
+                    ErrorBar::new_vertical(x as f64, y - error, y, y + error, colour.filled(), 7)
+                };
                 chart.draw_series(series.points.iter().map(bar))?;
             }
             let y = 44 + 18 * row;

@@ -68,7 +68,9 @@ pub(super) fn pairs(study: &Results, options: &ReportOptions) -> Vec<Comparison>
                 Some(model) => first.0.model.name == *model && j != i,
                 None => j > i,
             };
-            all.extend((0..cells.len()).filter(|&j| wanted(j)).filter_map(|j| test(first, &cells[j])));
+            all.extend(
+                (0..cells.len()).filter(|&j| wanted(j)).filter_map(|j| test(first, &cells[j])),
+            );
         }
         adjust(&mut all[start..], |comparison| &mut comparison.p_holm_dataset);
     }
@@ -82,7 +84,10 @@ fn adjust(family: &mut [Comparison], field: fn(&mut Comparison) -> &mut f64) {
 }
 
 /// Nothing for a single split, whose repeats say nothing of other test graphs.
-fn test((cell, scores): &(&Cell, Vec<f64>), (other, others): &(&Cell, Vec<f64>)) -> Option<Comparison> {
+fn test(
+    (cell, scores): &(&Cell, Vec<f64>),
+    (other, others): &(&Cell, Vec<f64>),
+) -> Option<Comparison> {
     let data = &cell.data.record;
     let differences: Vec<f64> = scores.iter().zip(others).map(|(a, b)| a - b).collect();
     let differences = units(cell, &differences);
@@ -90,7 +95,8 @@ fn test((cell, scores): &(&Cell, Vec<f64>), (other, others): &(&Cell, Vec<f64>))
     let splits = || cell.finished.iter().take(data.folds).map(|outer| &outer.fold.split);
     let tested: usize = splits().map(|split| split.test.len()).sum();
     let trained: usize = splits().map(|split| split.train.len() + split.valid.len()).sum();
-    let (t, p) = stats::corrected_t_test(&differences, tested as f64 / trained as f64).filter(|_| data.folds > 1)?;
+    let (t, p) = stats::corrected_t_test(&differences, tested as f64 / trained as f64)
+        .filter(|_| data.folds > 1)?;
     Some(Comparison {
         dataset: data.name.clone(),
         model: cell.model.name.clone(),

@@ -66,7 +66,11 @@ impl Report {
             series: cells.iter().map(|cell| self.series(cell, points(cell))).collect(),
             ..template.clone()
         };
-        self.results.chunk_by(|a, b| a.dataset == b.dataset).map(chart).filter(Chart::has_points).collect()
+        self.results
+            .chunk_by(|a, b| a.dataset == b.dataset)
+            .map(chart)
+            .filter(Chart::has_points)
+            .collect()
     }
 
     /// A model has the same colour in every chart.
@@ -79,14 +83,20 @@ impl Report {
     pub(super) fn setting_charts(&self, key: &str) -> Vec<Chart> {
         let scores: Vec<_> = self.by_setting.iter().filter(|point| point.key == key).collect();
         let values = by_setting::in_order(scores.iter().map(|point| &point.value));
-        let template = Chart::new(key, &self.score_name(), values.iter().map(|value| show(value)).collect());
+        let template =
+            Chart::new(key, &self.score_name(), values.iter().map(|value| show(value)).collect());
         self.charts(&template, |cell| {
             let point = |(x, &value)| {
                 let own = |point: &&&by_setting::SettingScore| {
-                    (&point.dataset, &point.model, &point.value) == (&cell.dataset, &cell.model, value)
+                    (&point.dataset, &point.model, &point.value)
+                        == (&cell.dataset, &cell.model, value)
                 };
                 let score = scores.iter().find(own)?.score;
-                Some(Point { x, y: score.mean? * self.scale(), error: score.std_error.unwrap_or(0.0) * self.scale() })
+                Some(Point {
+                    x,
+                    y: score.mean? * self.scale(),
+                    error: score.std_error.unwrap_or(0.0) * self.scale(),
+                })
             };
             values.iter().enumerate().filter_map(point).collect()
         })
@@ -96,7 +106,11 @@ impl Report {
         let depth = self.results.iter().map(|cell| (plot.values)(cell).len()).max().unwrap_or(0);
         let levels = (0..depth).map(|place| (plot.first_level + place).to_string()).collect();
         self.charts(&Chart::new("Level", plot.title, levels), |cell| {
-            (plot.values)(cell).iter().enumerate().map(|(x, &y)| Point { x, y, error: 0.0 }).collect()
+            (plot.values)(cell)
+                .iter()
+                .enumerate()
+                .map(|(x, &y)| Point { x, y, error: 0.0 })
+                .collect()
         })
     }
 
@@ -110,10 +124,15 @@ impl Report {
         ];
         let mut closeups = Vec::new();
         for data in self.study.datasets.iter().map(|data| &data.record) {
-            let mut curves = measures.map(|(name, ..)| Chart { title: data.name.clone(), ..Chart::new("Epoch", name, Vec::new()) });
+            let mut curves = measures.map(|(name, ..)| Chart {
+                title: data.name.clone(),
+                ..Chart::new("Epoch", name, Vec::new())
+            });
             let mut confusions = Vec::new();
             let cells = self.results.iter().zip(&self.study.cells);
-            for (result, cell) in cells.filter(|(result, _)| result.dataset == data.name && result.fits > 0) {
+            for (result, cell) in
+                cells.filter(|(result, _)| result.dataset == data.name && result.fits > 0)
+            {
                 let bodies = cell.finished.iter().filter_map(|outer| outer.body(data).transpose());
                 let bodies: Vec<FitBody> = bodies.collect::<Result<_>>()?;
                 for (chart, (_, curve, scale)) in curves.iter_mut().zip(measures) {
@@ -121,11 +140,19 @@ impl Report {
                     chart.series.push(self.series(result, mean_curve(&rows, scale)));
                 }
                 if !self.options.validation {
-                    confusions.push(Confusion { model: one_line(&result.label()), counts: confusion(cell, &bodies) });
+                    confusions.push(Confusion {
+                        model: one_line(&result.label()),
+                        counts: confusion(cell, &bodies),
+                    });
                 }
             }
             let curves = curves.into_iter().filter(Chart::has_points).collect();
-            closeups.push(Closeup { dataset: one_line(&data.name), classes: data.classes.clone(), curves, confusions });
+            closeups.push(Closeup {
+                dataset: one_line(&data.name),
+                classes: data.classes.clone(),
+                curves,
+                confusions,
+            });
         }
         Ok(closeups)
     }
@@ -148,9 +175,13 @@ fn confusion(cell: &Cell, bodies: &[FitBody]) -> Vec<Vec<usize>> {
     for (index, outer) in cell.finished.iter().enumerate() {
         let predictions = match &outer.source {
             Source::External(predictions) => predictions.clone(),
-            Source::File(_) => bodies[index].test_probabilities.iter().map(|row| most_probable(row)).collect(),
+            Source::File(_) => {
+                bodies[index].test_probabilities.iter().map(|row| most_probable(row)).collect()
+            }
         };
-        for (label, prediction) in data.labels_of(&outer.fold.split.test).into_iter().zip(predictions) {
+        for (label, prediction) in
+            data.labels_of(&outer.fold.split.test).into_iter().zip(predictions)
+        {
             counts[label][prediction] += 1;
         }
     }

@@ -88,20 +88,36 @@ impl Report {
         );
         options.with.iter().try_for_each(|path| external::add(&mut study, path))?;
         if let Some(model) = &options.against {
-            require!(study.models.contains(model), "no model `{model}` to compare against; the study has {}", study.models.join(", "));
+            require!(
+                study.models.contains(model),
+                "no model `{model}` to compare against; the study has {}",
+                study.models.join(", ")
+            );
         }
         let keys = by_setting::keys(&study);
         if let Some(key) = &options.plot {
-            let known: Vec<&str> = keys.iter().map(String::as_str).chain(figures::BY_LEVEL.map(|plot| plot.key)).collect();
-            require!(known.contains(&key.as_str()), "cannot plot `{key}`; choose from {}", known.join(", "));
+            let known: Vec<&str> = keys
+                .iter()
+                .map(String::as_str)
+                .chain(figures::BY_LEVEL.map(|plot| plot.key))
+                .collect();
+            require!(
+                known.contains(&key.as_str()),
+                "cannot plot `{key}`; choose from {}",
+                known.join(", ")
+            );
         }
-        let results: Vec<_> = study.cells.iter().map(|cell| CellResult::new(cell, options)).collect();
+        let results: Vec<_> =
+            study.cells.iter().map(|cell| CellResult::new(cell, options)).collect();
         Ok(Self {
             metric: options.metric,
             scored_on: options.part(),
             ranks: compare::ranks(&study, &results, options.metric),
             comparisons: compare::pairs(&study, options),
-            by_setting: keys.iter().flat_map(|key| by_setting::scores(&study, key, options)).collect(),
+            by_setting: keys
+                .iter()
+                .flat_map(|key| by_setting::scores(&study, key, options))
+                .collect(),
             failures: study.cells.iter().flat_map(|cell| cell.failures.clone()).collect(),
             results,
             study,

@@ -62,8 +62,14 @@ impl FromStr for Format {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let found = Self::ALL.into_iter().find_map(|(name, format)| (name == text).then_some(format));
-        found.ok_or_else(|| format!("unknown format `{text}`; choose from {}", Self::ALL.map(|(name, _)| name).join(", ")))
+        let found =
+            Self::ALL.into_iter().find_map(|(name, format)| (name == text).then_some(format));
+        found.ok_or_else(|| {
+            format!(
+                "unknown format `{text}`; choose from {}",
+                Self::ALL.map(|(name, _)| name).join(", ")
+            )
+        })
     }
 }
 
@@ -71,16 +77,34 @@ impl Report {
     /// The whole report, ending in a line break.
     pub fn render(&self, format: Format) -> Result<String> {
         let tables = |write: fn(&Section) -> String| {
-            self.sections(self.options.plot.as_slice()).iter().map(write).collect::<Vec<_>>().join("\n")
+            self.sections(self.options.plot.as_slice())
+                .iter()
+                .map(write)
+                .collect::<Vec<_>>()
+                .join("\n")
         };
         Ok(match format {
-            Format::Text => tables(|part| format!("{}\n{}\n\n{}", part.title, part.note, part.table.text())),
+            Format::Text => {
+                tables(|part| format!("{}\n{}\n\n{}", part.title, part.note, part.table.text()))
+            }
             Format::Markdown => tables(|part| {
-                format!("## {}\n\n{}\n\n{}", markdown(&part.title), markdown(&part.note), part.table.markdown())
+                format!(
+                    "## {}\n\n{}\n\n{}",
+                    markdown(&part.title),
+                    markdown(&part.note),
+                    part.table.markdown()
+                )
             }),
             Format::Latex => include_str!("../../templates/report.tex").replace(
                 "%tables\n",
-                &tables(|part| format!("\\section*{{{}}}\n{}\n{}", latex(&part.title), latex(&part.note), part.table.latex())),
+                &tables(|part| {
+                    format!(
+                        "\\section*{{{}}}\n{}\n{}",
+                        latex(&part.title),
+                        latex(&part.note),
+                        part.table.latex()
+                    )
+                }),
             ),
             Format::Html => self.html()?,
             Format::Csv => self.means_csv()?,
@@ -91,19 +115,31 @@ impl Report {
     }
 
     fn html(&self) -> Result<String> {
-        let keys = self.options.plot.clone().map_or_else(|| by_setting::keys(&self.study), |key| vec![key]);
+        let keys = self
+            .options
+            .plot
+            .clone()
+            .map_or_else(|| by_setting::keys(&self.study), |key| vec![key]);
         let page = context! { sections => self.sections(&keys), closeups => self.closeups()? };
         // The name's extension turns escaping on.
-        let text = Environment::new().render_named_str("report.html", include_str!("../../templates/report.html"), page);
+        let text = Environment::new().render_named_str(
+            "report.html",
+            include_str!("../../templates/report.html"),
+            page,
+        );
         Ok(text.map_err(unrenderable)? + "\n")
     }
 
     fn svg(&self) -> Result<String> {
         let keys = by_setting::keys(&self.study);
-        let key = match (&self.options.plot, &keys[..]) {
-            (Some(key), _) | (None, [key]) => key,
-            _ => return Err(Error::Invalid("say what to draw with --plot: a key of the grid, similarity or live-clusters".into())),
-        };
+        let key =
+            match (&self.options.plot, &keys[..]) {
+                (Some(key), _) | (None, [key]) => key,
+                _ => return Err(Error::Invalid(
+                    "say what to draw with --plot: a key of the grid, similarity or live-clusters"
+                        .into(),
+                )),
+            };
         let charts = match BY_LEVEL.iter().find(|plot| plot.key == key) {
             Some(plot) => self.level_charts(plot),
             None => self.setting_charts(key),
@@ -119,12 +155,20 @@ impl Report {
     }
 
     fn means_csv(&self) -> Result<String> {
-        let mut header = ["dataset", "model", "fits", "expected_fits", "std_error_over", "seconds_per_fit"].map(String::from).to_vec();
+        let mut header =
+            ["dataset", "model", "fits", "expected_fits", "std_error_over", "seconds_per_fit"]
+                .map(String::from)
+                .to_vec();
         header.extend(self.score_columns());
         header.extend(self.score_columns().map(|name| format!("{name}_std_error")));
         header.extend(self.options.test_epoch_leak.then(|| "leak_added_by_best_test_epoch".into()));
         let rows = self.results.iter().map(|cell| {
-            let mut row = vec![cell.dataset.clone(), cell.model.clone(), cell.fits.to_string(), cell.expected_fits.to_string()];
+            let mut row = vec![
+                cell.dataset.clone(),
+                cell.model.clone(),
+                cell.fits.to_string(),
+                cell.expected_fits.to_string(),
+            ];
             row.extend([cell.std_error_over.clone(), rounded(cell.seconds_per_fit)]);
             row.extend([cell.means, cell.std_errors].into_iter().flat_map(fields));
             row.extend(self.options.test_epoch_leak.then(|| rounded(cell.test_epoch_leak)));
@@ -134,15 +178,30 @@ impl Report {
     }
 
     fn scores_csv(&self) -> Result<String> {
-        let mut header = ["dataset", "model", "repeat", "fold", "settings", "best_epoch"].map(String::from).to_vec();
+        let mut header = ["dataset", "model", "repeat", "fold", "settings", "best_epoch"]
+            .map(String::from)
+            .to_vec();
         header.extend(self.score_columns());
         header.extend(self.options.test_epoch_leak.then(|| "leak_best_test_epoch_accuracy".into()));
-        let folds = self.study.cells.iter().flat_map(|cell| cell.finished.iter().map(move |outer| (cell, outer)));
+        let folds = self
+            .study
+            .cells
+            .iter()
+            .flat_map(|cell| cell.finished.iter().map(move |outer| (cell, outer)));
         let rows = folds.map(|(cell, outer)| {
             let (fold, fit) = (&outer.fold, outer.winner());
-            let settings = cell.model.candidates.get(outer.chosen).map(|candidate| describe(&candidate.settings));
+            let settings = cell
+                .model
+                .candidates
+                .get(outer.chosen)
+                .map(|candidate| describe(&candidate.settings));
             let mut row = vec![cell.data.record.name.clone(), cell.model.name.clone()];
-            row.extend([fold.repeat.to_string(), fold.index.to_string(), settings.unwrap_or_default(), fit.best_epoch.to_string()]);
+            row.extend([
+                fold.repeat.to_string(),
+                fold.index.to_string(),
+                settings.unwrap_or_default(),
+                fit.best_epoch.to_string(),
+            ]);
             row.extend(fields(self.options.values(fit)));
             row.extend(self.options.test_epoch_leak.then(|| rounded(fit.best_test_accuracy)));
             row
@@ -162,7 +221,9 @@ fn fields(values: MetricValues) -> [String; 5] {
 fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
     let mut table = csv::Writer::from_writer(Vec::new());
     for row in std::iter::once(header).chain(rows) {
-        table.write_record(row.iter().map(|cell| spreadsheet_safe(cell).into_owned())).map_err(unrenderable)?;
+        table
+            .write_record(row.iter().map(|cell| spreadsheet_safe(cell).into_owned()))
+            .map_err(unrenderable)?;
     }
     String::from_utf8(table.into_inner().map_err(unrenderable)?).map_err(unrenderable)
 }

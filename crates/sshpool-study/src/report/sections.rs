@@ -34,7 +34,11 @@ fn number(value: Option<f64>, decimals: usize) -> String {
 }
 
 fn score(metric: Metric, value: Option<f64>) -> String {
-    if metric == Metric::Loss { number(value, 3) } else { number(value.map(|value| 100.0 * value), 1) }
+    if metric == Metric::Loss {
+        number(value, 3)
+    } else {
+        number(value.map(|value| 100.0 * value), 1)
+    }
 }
 
 fn estimate(metric: Metric, mean: Option<f64>, error: Option<f64>) -> String {
@@ -51,7 +55,14 @@ fn p_value(p: f64) -> String {
 impl Report {
     /// Every table that has a row; of the scores by setting, those of `keys`.
     pub(super) fn sections(&self, keys: &[String]) -> Vec<Section> {
-        let mut sections = vec![self.headline(), self.failed(), self.paired_tests(), self.details(), self.leak(), self.choices()];
+        let mut sections = vec![
+            self.headline(),
+            self.failed(),
+            self.paired_tests(),
+            self.details(),
+            self.leak(),
+            self.choices(),
+        ];
         sections.extend(keys.iter().map(|key| self.setting(key)));
         sections.extend(BY_LEVEL.iter().map(|plot| self.levels(plot)));
         sections.retain(|section| !section.table.is_empty());
@@ -64,7 +75,10 @@ impl Report {
         let mut table = Table::new(&["Model"], datasets.iter().copied().chain(rank_column));
         for (index, model) in self.study.models.iter().enumerate() {
             let entry = |dataset: &&str| {
-                let cell = self.results.iter().find(|cell| cell.model == *model && cell.dataset == *dataset);
+                let cell = self
+                    .results
+                    .iter()
+                    .find(|cell| cell.model == *model && cell.dataset == *dataset);
                 cell.map_or("not run".into(), |cell| self.entry(cell))
             };
             let rank = self.ranks.get(index).map(|rank| number(Some(rank.average_rank), 2));
@@ -75,7 +89,11 @@ impl Report {
             _ => "Mean ± standard error over the folds given under Details.".into(),
         };
         if let Some(rank) = self.ranks.first().filter(|rank| rank.datasets < datasets.len()) {
-            note += &format!(" Ranks cover the {} of {} data sets that every model has completed.", rank.datasets, datasets.len());
+            note += &format!(
+                " Ranks cover the {} of {} data sets that every model has completed.",
+                rank.datasets,
+                datasets.len()
+            );
         }
         if self.options.validation {
             note += " These graphs chose the epochs and settings, so expect lower test scores.";
@@ -84,7 +102,8 @@ impl Report {
     }
 
     fn entry(&self, cell: &CellResult) -> String {
-        let (metric, folds) = (self.metric, format!("{} of {} folds", cell.fits, cell.expected_fits));
+        let (metric, folds) =
+            (self.metric, format!("{} of {} folds", cell.fits, cell.expected_fits));
         match cell.partial_means.map(|means| means.get(metric)) {
             None => estimate(metric, cell.means.get(metric), cell.std_errors.get(metric)),
             Some(None) => format!("incomplete: {folds}"),
@@ -99,7 +118,10 @@ impl Report {
         }
         let mut note = String::from("Running the study again tries them again.");
         if self.failures.len() > MOST_FAILURES {
-            note += &format!(" These are the first {MOST_FAILURES} of {}; the JSON report has all.", self.failures.len());
+            note += &format!(
+                " These are the first {MOST_FAILURES} of {}; the JSON report has all.",
+                self.failures.len()
+            );
         }
         Section::new("Failed fits", &note, table)
     }
@@ -108,7 +130,11 @@ impl Report {
         let figures = ["Difference", "Pairs", "t", "p", "Holm, this set", "Holm, all sets"];
         let mut table = Table::new(&["Data set", "Model", "Against"], figures);
         for test in &self.comparisons {
-            let sizes = [score(self.metric, Some(test.difference)), test.pairs.to_string(), number(Some(test.t), 2)];
+            let sizes = [
+                score(self.metric, Some(test.difference)),
+                test.pairs.to_string(),
+                number(Some(test.t), 2),
+            ];
             let p_values = [test.p, test.p_holm_dataset, test.p_holm].map(p_value);
             table.row([&test.dataset, &test.model, &test.other], sizes.into_iter().chain(p_values));
         }
@@ -126,7 +152,11 @@ impl Report {
             let validation = score(self.metric, cell.validation.get(self.metric));
             table.row(
                 [&cell.dataset, &cell.label(), &cell.std_error_over, &cell.backends.join(", ")],
-                scores.chain([validation, number(cell.best_epoch, 0), number(cell.seconds_per_fit, 2)]),
+                scores.chain([
+                    validation,
+                    number(cell.best_epoch, 0),
+                    number(cell.seconds_per_fit, 2),
+                ]),
             );
         }
         let note = format!(
@@ -140,9 +170,13 @@ impl Report {
     fn leak(&self) -> Section {
         let mut table = Table::new(&CELL, ["Accuracy (%)", "With the leak", "Added"]);
         for cell in self.results.iter().filter(|_| self.options.test_epoch_leak) {
-            let leaked = cell.accuracy.zip(cell.test_epoch_leak).map(|(accuracy, leak)| accuracy + leak);
+            let leaked =
+                cell.accuracy.zip(cell.test_epoch_leak).map(|(accuracy, leak)| accuracy + leak);
             let figures = [cell.accuracy, leaked, cell.test_epoch_leak];
-            table.row([&cell.dataset, &cell.label()], figures.map(|value| score(Metric::Accuracy, value)));
+            table.row(
+                [&cell.dataset, &cell.label()],
+                figures.map(|value| score(Metric::Accuracy, value)),
+            );
         }
         let note = "What each fold's best test epoch would have added. These figures are inflated and are not results. \
                     A dash: test accuracy was not recorded for every epoch.";
@@ -154,31 +188,54 @@ impl Report {
         for (cell, source) in self.results.iter().zip(&self.study.cells) {
             for point in &cell.chosen {
                 let by = format!("validation {}", source.model.metric);
-                table.row([&cell.dataset, &cell.label(), &describe(&point.settings), &by], [point.folds]);
+                table.row(
+                    [&cell.dataset, &cell.label(), &describe(&point.settings), &by],
+                    [point.folds],
+                );
             }
         }
-        Section::new("Chosen settings", "The number of outer folds that each grid point won.", table)
+        Section::new(
+            "Chosen settings",
+            "The number of outer folds that each grid point won.",
+            table,
+        )
     }
 
     fn setting(&self, key: &str) -> Section {
         let mut table = Table::new(&["Data set", "Model", key], [self.score_name()]);
         for point in self.by_setting.iter().filter(|point| point.key == key) {
-            let complete = self.study.cell(&point.dataset, &point.model).is_some_and(|cell| cell.is_complete());
-            let entry = if complete { estimate(self.metric, point.score.mean, point.score.std_error) } else { "incomplete".into() };
+            let complete = self
+                .study
+                .cell(&point.dataset, &point.model)
+                .is_some_and(|cell| cell.is_complete());
+            let entry = if complete {
+                estimate(self.metric, point.score.mean, point.score.std_error)
+            } else {
+                "incomplete".into()
+            };
             table.row([&point.dataset, &point.model, &show(&point.value)], [entry]);
         }
-        let mut note = String::from("Mean ± standard error, with any other settings chosen on validation graphs.");
+        let mut note = String::from(
+            "Mean ± standard error, with any other settings chosen on validation graphs.",
+        );
         if !self.options.validation {
             note += " To pick a value from this table is to choose on test graphs.";
         }
-        Section { charts: self.setting_charts(key), ..Section::new(&format!("By {key}"), &note, table) }
+        Section {
+            charts: self.setting_charts(key),
+            ..Section::new(&format!("By {key}"), &note, table)
+        }
     }
 
     fn levels(&self, plot: &LevelPlot) -> Section {
         let depth = self.results.iter().map(|cell| (plot.values)(cell).len()).max().unwrap_or(0);
-        let mut table = Table::new(&CELL, (0..depth).map(|place| format!("Level {}", plot.first_level + place)));
+        let mut table = Table::new(
+            &CELL,
+            (0..depth).map(|place| format!("Level {}", plot.first_level + place)),
+        );
         for cell in self.results.iter().filter(|cell| !(plot.values)(cell).is_empty()) {
-            let figures = (plot.values)(cell).iter().map(|&value| number(Some(value), plot.decimals));
+            let figures =
+                (plot.values)(cell).iter().map(|&value| number(Some(value), plot.decimals));
             table.row([&cell.dataset, &cell.label()], figures);
         }
         Section { charts: self.level_charts(plot), ..Section::new(plot.title, plot.note, table) }

@@ -70,12 +70,15 @@ pub struct Chosen {
 impl CellResult {
     pub(super) fn new(cell: &Cell, options: &ReportOptions) -> Self {
         let complete = cell.is_complete();
-        let estimate = |value: &dyn Fn(&FitHead) -> Option<f64>| Estimate::new(cell, |outer| value(outer.winner()));
+        let estimate = |value: &dyn Fn(&FitHead) -> Option<f64>| {
+            Estimate::new(cell, |outer| value(outer.winner()))
+        };
         let scores = |metric| estimate(&|fit| options.values(fit).get(metric));
         let means = MetricValues::from_fn(|metric| scores(metric).mean);
         let std_errors = MetricValues::from_fn(|metric| scores(metric).std_error);
         let winners = || cell.finished.iter().map(|outer| outer.winner());
-        let own_fits = || cell.finished.iter().filter(|_| !cell.is_external()).flat_map(|outer| &outer.fits);
+        let own_fits =
+            || cell.finished.iter().filter(|_| !cell.is_external()).flat_map(|outer| &outer.fits);
         let so_far = |metric| mean_of_all(winners().map(|fit| options.values(fit).get(metric)));
         let leak = || estimate(&|fit| Some(fit.best_test_accuracy? - fit.test.accuracy?)).mean;
         Self {
@@ -93,9 +96,15 @@ impl CellResult {
             partial_means: (!complete).then(|| MetricValues::from_fn(so_far)),
             seconds_per_fit: mean_of_all(own_fits().map(|fit| Some(fit.seconds))),
             backends: distinct(own_fits().map(|fit| &fit.backend)).into_iter().cloned().collect(),
-            best_epoch: mean_of_all(winners().map(|fit| (fit.best_epoch > 0).then_some(fit.best_epoch as f64))),
-            live_clusters: means_by_place(&winners().map(|fit| &fit.live_clusters[..]).collect::<Vec<_>>()),
-            similarity: means_by_place(&winners().map(|fit| &fit.similarity[..]).collect::<Vec<_>>()),
+            best_epoch: mean_of_all(
+                winners().map(|fit| (fit.best_epoch > 0).then_some(fit.best_epoch as f64)),
+            ),
+            live_clusters: means_by_place(
+                &winners().map(|fit| &fit.live_clusters[..]).collect::<Vec<_>>(),
+            ),
+            similarity: means_by_place(
+                &winners().map(|fit| &fit.similarity[..]).collect::<Vec<_>>(),
+            ),
             chosen: chosen(cell),
             test_epoch_leak: options.test_epoch_leak.then(leak).flatten(),
         }
@@ -133,13 +142,17 @@ pub(super) fn units(cell: &Cell, values: &[f64]) -> Vec<f64> {
     if data.fold_seed.is_some() || data.folds == 1 {
         return values.to_vec();
     }
-    (0..data.folds).map(|fold| mean(values.iter().copied().skip(fold).step_by(data.folds))).collect()
+    (0..data.folds)
+        .map(|fold| mean(values.iter().copied().skip(fold).step_by(data.folds)))
+        .collect()
 }
 
 fn describe_units(cell: &Cell) -> String {
     match (cell.data.record.fold_seed, cell.data.record.folds, cell.repeats) {
         (Some(_), folds, 1) => format!("{folds} folds"),
-        (Some(_), folds, repeats) => format!("{} folds ({repeats} repeats of {folds})", cell.expected()),
+        (Some(_), folds, repeats) => {
+            format!("{} folds ({repeats} repeats of {folds})", cell.expected())
+        }
         (None, 1, 1) => "one fixed split".into(),
         (None, 1, repeats) => format!("{repeats} seeds on one fixed split"),
         (None, folds, 1) => format!("{folds} fixed folds"),
@@ -154,7 +167,9 @@ fn mean_of_all(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
 /// The mean at each place, over the rows that reach it.
 pub(super) fn means_by_place<T: Copy + Into<f64>>(rows: &[&[T]]) -> Vec<f64> {
     let longest = rows.iter().map(|row| row.len()).max().unwrap_or(0);
-    (0..longest).map(|place| mean(rows.iter().filter_map(|row| row.get(place)).map(|&value| value.into()))).collect()
+    (0..longest)
+        .map(|place| mean(rows.iter().filter_map(|row| row.get(place)).map(|&value| value.into())))
+        .collect()
 }
 
 fn chosen(cell: &Cell) -> Vec<Chosen> {

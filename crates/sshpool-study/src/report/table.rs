@@ -16,7 +16,11 @@ impl Table {
     }
 
     /// Adds a row; missing figures stay blank.
-    pub fn row(&mut self, labels: impl IntoIterator<Item: ToString>, figures: impl IntoIterator<Item: ToString>) {
+    pub fn row(
+        &mut self,
+        labels: impl IntoIterator<Item: ToString>,
+        figures: impl IntoIterator<Item: ToString>,
+    ) {
         let mut row = cells(labels, figures);
         row.resize(self.header.len(), String::new());
         self.rows.push(row);
@@ -31,16 +35,23 @@ impl Table {
     }
 
     fn alignment<'a>(&self, left: &'a str, right: &'a str) -> Vec<&'a str> {
-        (0..self.header.len()).map(|column| if column < self.labels { left } else { right }).collect()
+        (0..self.header.len())
+            .map(|column| if column < self.labels { left } else { right })
+            .collect()
     }
 
     pub fn text(&self) -> String {
-        let width = |column: usize| self.lines().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let width =
+            |column: usize| self.lines().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let widths: Vec<usize> = (0..self.header.len()).map(width).collect();
         let line = |row: &Vec<String>| {
             let padded = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
                 let gap = " ".repeat(width - cell.chars().count());
-                if column < self.labels { format!("{cell}{gap}  ") } else { format!("{gap}{cell}  ") }
+                if column < self.labels {
+                    format!("{cell}{gap}  ")
+                } else {
+                    format!("{gap}{cell}  ")
+                }
             });
             format!("{}\n", padded.collect::<String>().trim_end())
         };
@@ -64,9 +75,15 @@ impl Table {
     }
 }
 
-fn cells(labels: impl IntoIterator<Item: ToString>, figures: impl IntoIterator<Item: ToString>) -> Vec<String> {
+fn cells(
+    labels: impl IntoIterator<Item: ToString>,
+    figures: impl IntoIterator<Item: ToString>,
+) -> Vec<String> {
     let labels = labels.into_iter().map(|label| label.to_string());
-    labels.chain(figures.into_iter().map(|figure| figure.to_string())).map(|cell| one_line(&cell)).collect()
+    labels
+        .chain(figures.into_iter().map(|figure| figure.to_string()))
+        .map(|cell| one_line(&cell))
+        .collect()
 }
 
 fn join(row: &[String], escape: fn(&str) -> String, separator: &str) -> String {

@@ -22,7 +22,9 @@ pub fn relabelled(name: &str, classes: &[&str], graphs: usize, wrong: &[usize]) 
     for graph in 0..graphs {
         let class = graph * classes.len() / graphs;
         let label = classes[(class + usize::from(wrong.contains(&graph))) % classes.len()];
-        builder.add(NewGraph { label: Some(label.into()), nodes: class + 1, ..NewGraph::default() }).unwrap();
+        builder
+            .add(NewGraph { label: Some(label.into()), nodes: class + 1, ..NewGraph::default() })
+            .unwrap();
     }
     builder.finish().unwrap()
 }
@@ -45,7 +47,8 @@ impl Trainer for Fake {
         let mut config = json!({"skill": {"valid": 0.7, "test": 0.7}, "clusters": [8, 2], "epochs": 4, "note": ""});
         // Like a kernel, `plain` has none of these settings.
         for (key, value) in settings.iter().filter(|_| model != "plain") {
-            *config.pointer_mut(&format!("/{}", key.replace('.', "/"))).ok_or("unknown key")? = value.clone();
+            *config.pointer_mut(&format!("/{}", key.replace('.', "/"))).ok_or("unknown key")? =
+                value.clone();
         }
         Ok(config)
     }
@@ -59,15 +62,22 @@ impl Trainer for Fake {
                 let wrong = !rng.random_bool(job.config["skill"][part].as_f64().unwrap());
                 let sure: f32 = rng.random_range(0.6..0.99);
                 let mut row = vec![(1.0 - sure) / (classes - 1) as f32; classes];
-                row[(job.dataset.graphs()[graph].node_count() - 1 + usize::from(wrong)) % classes] = sure;
+                row[(job.dataset.graphs()[graph].node_count() - 1 + usize::from(wrong))
+                    % classes] = sure;
                 row
             };
             graphs.iter().map(guess).collect()
         };
-        let (valid_probabilities, test_probabilities) = (predict(&job.split.valid, "valid"), predict(&job.split.test, "test"));
+        let (valid_probabilities, test_probabilities) =
+            (predict(&job.split.valid, "valid"), predict(&job.split.test, "test"));
         let epoch = |epoch: u64| {
             let loss = (1.0 + rng.random::<f64>()) / (epoch + 2) as f64;
-            Epoch { train_loss: loss / 2.0, valid_loss: loss, valid_accuracy: 1.0 - loss, test_accuracy: Some(1.0 - loss * epoch as f64 / 2.0) }
+            Epoch {
+                train_loss: loss / 2.0,
+                valid_loss: loss,
+                valid_accuracy: 1.0 - loss,
+                test_accuracy: Some(1.0 - loss * epoch as f64 / 2.0),
+            }
         };
         let live_clusters: Vec<f64> = serde_json::from_value(job.config["clusters"].clone())?;
         let mut outcome = FitOutcome {
@@ -110,7 +120,13 @@ impl Lab {
     }
 
     pub fn study(&self) -> Result<Study<'_>> {
-        Study::new(&self.spec, &self.datasets, &self.trainer, self.folder.path(), self.options.clone())
+        Study::new(
+            &self.spec,
+            &self.datasets,
+            &self.trainer,
+            self.folder.path(),
+            self.options.clone(),
+        )
     }
 
     pub fn refusal(&self) -> String {
@@ -140,8 +156,10 @@ impl Lab {
 
     /// The files of the default model's finished fits.
     pub fn fit_files(&self) -> Vec<PathBuf> {
-        let paths = fs::read_dir(self.path("fits/toy/sshpool")).unwrap().map(|entry| entry.unwrap().path());
-        let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl")).collect();
+        let paths =
+            fs::read_dir(self.path("fits/toy/sshpool")).unwrap().map(|entry| entry.unwrap().path());
+        let mut paths: Vec<_> =
+            paths.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl")).collect();
         paths.sort();
         paths
     }

@@ -20,10 +20,15 @@ fn paired_tests_match_scipy_and_are_corrected_across_data_sets() {
     lab.datasets.push(dataset("twin", &["a", "b"], 200));
     lab.run(2);
     let mut text = format!("{HEADER}\n");
-    let right = [("A", [16, 15, 18, 17, 14, 16, 19, 15, 16, 17]), ("B", [14, 15, 16, 16, 15, 14, 17, 14, 14, 16])];
+    let right = [
+        ("A", [16, 15, 18, 17, 14, 16, 19, 15, 16, 17]),
+        ("B", [14, 15, 16, 16, 15, 14, 17, 14, 14, 16]),
+    ];
     for data in &lab.datasets {
         let folds = splits(&lab.path(&format!("folds/{}.0.json", data.name())), data);
-        for ((model, right), (fold, split)) in right.iter().flat_map(|row| folds.iter().enumerate().map(move |fold| (row, fold))) {
+        for ((model, right), (fold, split)) in
+            right.iter().flat_map(|row| folds.iter().enumerate().map(move |fold| (row, fold)))
+        {
             for (place, &graph) in split.test.iter().enumerate() {
                 let class = if (graph < 100) == (place < right[fold]) { "a" } else { "b" };
                 text += &format!("{},{model},0,{fold},{graph},{class}\n", data.name());
@@ -34,14 +39,26 @@ fn paired_tests_match_scipy_and_are_corrected_across_data_sets() {
     let (cell, test) = (&report.results[1], &report.comparisons[2]);
     assert_eq!((test.model.as_str(), test.other.as_str(), report.comparisons.len()), ("A", "B", 6));
     let p = 0.032299873989860284;
-    let found = [cell.accuracy.unwrap(), cell.std_error.unwrap(), test.t, test.p, test.p_holm_dataset, test.p_holm];
+    let found = [
+        cell.accuracy.unwrap(),
+        cell.std_error.unwrap(),
+        test.t,
+        test.p,
+        test.p_holm_dataset,
+        test.p_holm,
+    ];
     let expected = [0.815, 0.02362907813126304, 2.5287816912705727, p, p, 2.0 * p];
     assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9), "{found:?}");
-    assert_eq!(report.ranks.iter().map(|rank| rank.average_rank).collect::<Vec<_>>(), [1.0, 2.0, 3.0]);
+    assert_eq!(
+        report.ranks.iter().map(|rank| rank.average_rank).collect::<Vec<_>>(),
+        [1.0, 2.0, 3.0]
+    );
     assert_eq!(cell.means.loss, None);
     assert_has(&report.render(Format::Text).unwrap(), "81.5 ± 2.4");
 
-    let against = with(&lab, &text, ReportOptions { against: Some("B".into()), ..Default::default() }).unwrap();
+    let against =
+        with(&lab, &text, ReportOptions { against: Some("B".into()), ..Default::default() })
+            .unwrap();
     assert_eq!(against.comparisons.len(), 4);
     assert!(against.comparisons.iter().all(|test| test.model == "B" && test.difference < 0.0));
 }
@@ -52,7 +69,8 @@ fn predictions_read_back_however_they_were_saved() {
     lab.datasets = vec![dataset("toy", &["-1", "1"], 30), dataset("more", &["1", "2", "=3"], 30)];
     lab.run(1);
     let text = lab.predictions();
-    let indexed: String = text.lines().enumerate().map(|(row, line)| format!("{row},{line}\n")).collect();
+    let indexed: String =
+        text.lines().enumerate().map(|(row, line)| format!("{row},{line}\n")).collect();
     for saved in [
         text.clone(),
         format!("\u{feff}{}\r\n,,,\r\n", text.replace('\n', "\r\n")),
@@ -101,7 +119,8 @@ fn predictions_on_other_folds_are_refused() {
 
 #[test]
 fn a_validation_report_does_not_depend_on_any_test_score() {
-    let options = ReportOptions { validation: true, plot: Some("clusters".into()), ..Default::default() };
+    let options =
+        ReportOptions { validation: true, plot: Some("clusters".into()), ..Default::default() };
     let [good, bad] = [None, Some(())].map(|spoilt| {
         let mut lab = Lab::new("models = ['one', 'other']\ngrid.clusters = [[4], [4, 2]]");
         lab.trainer.fault = spoilt.map(|()| -> Fault {
@@ -130,7 +149,11 @@ fn the_leak_shows_only_on_request() {
     }
     // The made-up first epoch is always perfect on test.
     let report = lab.report(ReportOptions { test_epoch_leak: true, ..Default::default() });
-    assert!((report.results[0].accuracy.unwrap() + report.results[0].test_epoch_leak.unwrap() - 1.0).abs() < 1e-9);
+    assert!(
+        (report.results[0].accuracy.unwrap() + report.results[0].test_epoch_leak.unwrap() - 1.0)
+            .abs()
+            < 1e-9
+    );
     assert_has(&report.render(Format::Text).unwrap(), "are not results");
 }
 
@@ -140,7 +163,8 @@ fn scores_are_shown_against_numbers_lists_and_levels() {
     lab.run(2);
     let report = json!(lab.report(ReportOptions::default()));
     let means = |key: &str| -> Vec<_> {
-        let points = report["by_setting"].as_array().unwrap().iter().filter(|point| point["key"] == key);
+        let points =
+            report["by_setting"].as_array().unwrap().iter().filter(|point| point["key"] == key);
         points.map(|point| json!([point["value"], point["mean"]])).collect()
     };
     assert_eq!(json!(means("skill.test")), json!([[0.0, 0.0], [1.0, 1.0]]));
@@ -148,11 +172,19 @@ fn scores_are_shown_against_numbers_lists_and_levels() {
     assert_eq!(report["results"][0]["live_clusters"], json!([8.0]));
     assert_eq!(report["results"][0]["similarity"], json!([0.0, 0.25]));
 
-    let plot = |key: &str| Report::open(lab.folder.path(), &ReportOptions { plot: Some(key.into()), ..Default::default() });
+    let plot = |key: &str| {
+        Report::open(
+            lab.folder.path(),
+            &ReportOptions { plot: Some(key.into()), ..Default::default() },
+        )
+    };
     let svg = plot("clusters").unwrap().render(Format::Svg).unwrap();
     ["<svg", "\n[8]\n", "\n[8,4]\n", "\n[8,4,2]\n"].iter().for_each(|part| assert_has(&svg, part));
     assert_has(&plot("similarity").unwrap().render(Format::Svg).unwrap(), "Level");
-    assert_has(&plot("depth").err().unwrap().to_string(), "choose from clusters, skill.test, live-clusters");
+    assert_has(
+        &plot("depth").err().unwrap().to_string(),
+        "choose from clusters, skill.test, live-clusters",
+    );
 }
 
 #[test]
@@ -168,10 +200,22 @@ fn hostile_names_stay_text() {
     let expectations: [(Format, &[&str], &[&str]); 8] = [
         (Format::Text, &names, &[]),
         (Format::Json, &names[..5], &[]),
-        (Format::Html, &["<td class=\"label\">&lt;b&gt;</td>", "<th>&lt;b&gt;</th>", "\n&lt;b&gt;\n"], &["<b>", "<script", "src=", "href="]),
+        (
+            Format::Html,
+            &["<td class=\"label\">&lt;b&gt;</td>", "<th>&lt;b&gt;</th>", "\n&lt;b&gt;\n"],
+            &["<b>", "<script", "src=", "href="],
+        ),
         (Format::Svg, &["\n&lt;b&gt;\n", "\nx; y\n"], &["<b>"]),
         (Format::Markdown, &["| &lt;b&gt; |", "a\\_b%", "\\[a\\]\\|\\\\b"], &["<b>"]),
-        (Format::Latex, &["\\textless{}b\\textgreater{}", "a\\_b\\%", "\n{[}a{]}\\textbar{}\\textbackslash{}b &"], &["a_b", "b%"]),
+        (
+            Format::Latex,
+            &[
+                "\\textless{}b\\textgreater{}",
+                "a\\_b\\%",
+                "\n{[}a{]}\\textbar{}\\textbackslash{}b &",
+            ],
+            &["a_b", "b%"],
+        ),
         (Format::Csv, &["\n'=1+1,'=1+1,"], &["\n=", ",="]),
         (Format::Scores, &["\n'=1+1,'=1+1,"], &["\n=", ",="]),
     ];

@@ -14,7 +14,10 @@ fn validation_alone_chooses_the_config() {
     lab.run(2);
     let cell = &lab.report(ReportOptions::default()).results[0];
     assert_eq!((cell.accuracy, cell.validation.accuracy, cell.fits), (Some(0.0), Some(1.0), 10));
-    assert_eq!(json!(cell.chosen), json!([{"settings": {"skill.test": 0.0, "skill.valid": 1.0}, "folds": 10}]));
+    assert_eq!(
+        json!(cell.chosen),
+        json!([{"settings": {"skill.test": 0.0, "skill.valid": 1.0}, "folds": 10}])
+    );
 }
 
 #[test]
@@ -23,15 +26,26 @@ fn the_metric_decides_between_candidates() {
         let mut lab = Lab::new(&format!("metric = '{metric}'\ngrid.note = ['bold', 'timid']"));
         // Always right but barely, against sure of itself with one near miss.
         lab.trainer.fault = Some(|job, outcome| {
-            for (place, (row, &graph)) in outcome.valid_probabilities.iter_mut().zip(&job.split.valid).enumerate() {
-                let right = if job.config["note"] == "timid" { 0.51 } else if place == 0 { 0.49 } else { 0.99 };
+            for (place, (row, &graph)) in
+                outcome.valid_probabilities.iter_mut().zip(&job.split.valid).enumerate()
+            {
+                let right = if job.config["note"] == "timid" {
+                    0.51
+                } else if place == 0 {
+                    0.49
+                } else {
+                    0.99
+                };
                 row.fill(1.0 - right);
                 row[job.dataset.class_of(graph).unwrap()] = right;
             }
             Ok(())
         });
         let report = lab.run(1).report(&ReportOptions::default()).unwrap();
-        assert_eq!(json!(report.results[0].chosen), json!([{"settings": {"note": note}, "folds": 10}]));
+        assert_eq!(
+            json!(report.results[0].chosen),
+            json!([{"settings": {"note": note}, "folds": 10}])
+        );
     }
 }
 
@@ -43,14 +57,18 @@ fn test_labels_change_neither_the_seed_nor_the_choice() {
     first.truncate(1);
     let changed = first[0].test.clone();
     let file = source.path("first.json");
-    std::fs::write(&file, sshpool_data::Folds { splits: first, warnings: vec![] }.to_json()).unwrap();
+    std::fs::write(&file, sshpool_data::Folds { splits: first, warnings: vec![] }.to_json())
+        .unwrap();
 
     let [before, after] = [&[][..], &changed].map(|wrong| {
         let mut lab = Lab::new("repeats = 4\ngrid.skill.valid = [0.6, 0.65, 0.7]");
         lab.spec.splits = Some(file.clone());
         lab.datasets = vec![relabelled("toy", &["a", "b"], 200, wrong)];
         let cell = lab.run(1).report(&ReportOptions::default()).unwrap().results.remove(0);
-        (cell.accuracy.unwrap(), (cell.chosen, lab.predictions(), lab.trainer.jobs.into_inner().unwrap()))
+        (
+            cell.accuracy.unwrap(),
+            (cell.chosen, lab.predictions(), lab.trainer.jobs.into_inner().unwrap()),
+        )
     });
     assert_eq!(before.1, after.1);
     assert!((before.0 + after.0 - 1.0).abs() < 1e-9);
@@ -60,11 +78,18 @@ fn test_labels_change_neither_the_seed_nor_the_choice() {
 fn sorted_graphs_get_stratified_folds_that_all_models_share() {
     let lab = Lab::new("models = ['one', 'other']\nfolds = 5\nrepeats = 2");
     lab.run(2);
-    let repeats = [0, 1].map(|repeat| splits(&lab.path(&format!("folds/toy.{repeat}.json")), &lab.datasets[0]));
+    let repeats = [0, 1]
+        .map(|repeat| splits(&lab.path(&format!("folds/toy.{repeat}.json")), &lab.datasets[0]));
     assert_ne!(repeats[0], repeats[1]);
     for split in repeats.iter().flatten() {
-        assert_eq!((split.test.len(), split.test.iter().filter(|&&graph| graph < 100).count()), (40, 20));
-        assert_eq!(lab.trainer.jobs.lock().unwrap().iter().filter(|job| job.1 == *split).count(), 2);
+        assert_eq!(
+            (split.test.len(), split.test.iter().filter(|&&graph| graph < 100).count()),
+            (40, 20)
+        );
+        assert_eq!(
+            lab.trainer.jobs.lock().unwrap().iter().filter(|job| job.1 == *split).count(),
+            2
+        );
     }
     let text = lab.predictions();
     let rows: Vec<Vec<&str>> = text.lines().skip(1).map(|line| line.split(',').collect()).collect();
@@ -79,7 +104,8 @@ fn folds_and_weights_have_their_own_seeds() {
         lab.run(1);
         lab.trainer.jobs.into_inner().unwrap().remove(0)
     };
-    let (usual, weights, folds) = (first_job(""), first_job("seed = 1"), first_job("fold_seed = 1"));
+    let (usual, weights, folds) =
+        (first_job(""), first_job("seed = 1"), first_job("fold_seed = 1"));
     assert!(usual.1 == weights.1 && usual.2 != weights.2);
     assert!(usual.1 != folds.1 && usual.2 == folds.2);
 }
@@ -116,15 +142,25 @@ fn a_grid_gives_each_model_its_distinct_candidates() {
     let fits: Vec<_> = plan["cells"].as_array().unwrap().iter().map(|cell| &cell["fits"]).collect();
     assert_eq!(fits, [10, 60, 40, 20]);
     assert_eq!(plan["models"][0]["candidates"], json!([{}]));
-    assert_eq!(plan["models"][2]["candidates"][2], json!({"clusters": [4, 2], "epochs": 5, "skill.valid": 0.1}));
+    assert_eq!(
+        plan["models"][2]["candidates"][2],
+        json!({"clusters": [4, 2], "epochs": 5, "skill.valid": 0.1})
+    );
 }
 
 #[test]
 fn a_sample_is_seeded_and_grows_by_keeping_its_points() {
     let sample = |size: usize, seed: u64| {
         let values: Vec<usize> = (0..1000).collect();
-        let table = format!("sample = {size}\nsample_seed = {seed}\ngrid = {{ epochs = {values:?}, note = {values:?} }}");
-        plan(&table)["models"][0]["candidates"].as_array().unwrap().iter().cloned().collect::<HashSet<_>>()
+        let table = format!(
+            "sample = {size}\nsample_seed = {seed}\ngrid = {{ epochs = {values:?}, note = {values:?} }}"
+        );
+        plan(&table)["models"][0]["candidates"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .cloned()
+            .collect::<HashSet<_>>()
     };
     assert_eq!(sample(5, 0).len(), 5);
     assert!(sample(5, 0).is_subset(&sample(9, 0)));

@@ -8,7 +8,8 @@ use sshpool_study::*;
 
 use crate::fake::*;
 
-const NESTED: &str = "models = ['sshpool', 'gin']\nfolds = 5\nrepeats = 2\ngrid.skill.valid = [0.6, 0.7]";
+const NESTED: &str =
+    "models = ['sshpool', 'gin']\nfolds = 5\nrepeats = 2\ngrid.skill.valid = [0.6, 0.7]";
 
 fn unbroken() -> String {
     let lab = Lab::new(NESTED);
@@ -35,15 +36,22 @@ fn jobs_and_interruptions_change_no_number() {
 fn shards_run_whole_outer_folds_side_by_side() {
     let lab = Lab::new(NESTED);
     let shard = |text: &str| {
-        let options = StudyOptions { shard: Some(text.parse().unwrap()), ..StudyOptions::default() };
-        let study = Study::new(&lab.spec, &lab.datasets, &lab.trainer, lab.folder.path(), options).unwrap();
+        let options =
+            StudyOptions { shard: Some(text.parse().unwrap()), ..StudyOptions::default() };
+        let study =
+            Study::new(&lab.spec, &lab.datasets, &lab.trainer, lab.folder.path(), options).unwrap();
         study.run(1, &AtomicBool::new(false), |_| {}).unwrap()
     };
     let first = shard("1/3");
     first.check().unwrap();
-    let folds: usize = lab.report(ReportOptions::default()).results.iter().map(|cell| cell.fits).sum();
+    let folds: usize =
+        lab.report(ReportOptions::default()).results.iter().map(|cell| cell.fits).sum();
     assert_eq!((first.finished, folds), (14, 7));
-    std::thread::scope(|scope| ["0/3", "2/3"].map(|text| scope.spawn(move || shard(text).finished)).map(|task| task.join().unwrap()));
+    std::thread::scope(|scope| {
+        ["0/3", "2/3"]
+            .map(|text| scope.spawn(move || shard(text).finished))
+            .map(|task| task.join().unwrap())
+    });
     assert_eq!(lab.trainer.jobs.lock().unwrap().len(), 40);
     assert_eq!(lab.numbers(), unbroken());
 }
@@ -79,8 +87,16 @@ fn changes_are_refused_by_name_and_never_mixed_in() {
         (|lab| lab.spec.fold_seed = 1, "fold seed 0, now 5 stratified folds with fold seed 1", 40),
         (|lab| lab.spec.folds = 4, "toy: was 5 stratified folds", 32),
         (|lab| lab.spec.metric = Metric::F1, "was accuracy, now f1", 0),
-        (|lab| lab.spec.grid["skill"]["valid"][1] = 0.8.into(), "skill.valid was 0.6 or 0.7, now 0.6 or 0.8", 20),
-        (|lab| lab.datasets[0] = relabelled("toy", &["a", "b"], 200, &[3]), "toy: the data's content changed", 40),
+        (
+            |lab| lab.spec.grid["skill"]["valid"][1] = 0.8.into(),
+            "skill.valid was 0.6 or 0.7, now 0.6 or 0.8",
+            20,
+        ),
+        (
+            |lab| lab.datasets[0] = relabelled("toy", &["a", "b"], 200, &[3]),
+            "toy: the data's content changed",
+            40,
+        ),
     ];
     for (change, difference, new_fits) in cases {
         let (mut lab, mut fresh) = (Lab::new(NESTED), Lab::new(NESTED));
@@ -121,8 +137,14 @@ fn another_build_warns_until_the_model_is_redone() {
 fn a_failed_fit_is_named_kept_out_of_means_and_retried() {
     let faults: [(Fault, &str); 5] = [
         (|job, _| if doomed(job) { Err("out of memory".into()) } else { Ok(()) }, "out of memory"),
-        (|job, _| if doomed(job) { panic!("index {} too big", 7) } else { Ok(()) }, "panicked: index 7 too big"),
-        (|job, fit| spoil(job, || fit.epochs[1].train_loss = f64::NAN), "training loss became NaN in epoch 2"),
+        (
+            |job, _| if doomed(job) { panic!("index {} too big", 7) } else { Ok(()) },
+            "panicked: index 7 too big",
+        ),
+        (
+            |job, fit| spoil(job, || fit.epochs[1].train_loss = f64::NAN),
+            "training loss became NaN in epoch 2",
+        ),
         (|job, fit| spoil(job, || fit.test_probabilities[0][0] = f32::NAN), "not a finite number"),
         (|job, fit| spoil(job, || fit.test_probabilities.truncate(39)), "each of 40 test graphs"),
     ];
@@ -144,7 +166,9 @@ fn a_failed_fit_is_named_kept_out_of_means_and_retried() {
         assert_eq!(report.failures, run.failures);
         let gin = &report.results[1];
         assert_eq!((gin.accuracy, gin.std_error, gin.fits, gin.complete), (None, None, 8, false));
-        assert!(report.results[0].complete && report.comparisons.is_empty() && report.ranks.is_empty());
+        assert!(
+            report.results[0].complete && report.comparisons.is_empty() && report.ranks.is_empty()
+        );
         for format in [Format::Text, Format::Markdown, Format::Latex, Format::Html] {
             assert_has(&lab.render(format), " on 8 of 10 folds");
             assert_has(&lab.render(format), "gin on toy, repeat 1, fold ");
