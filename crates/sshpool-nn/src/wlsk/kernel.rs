@@ -1,0 +1,196 @@
+//! The Weisfeiler-Lehman subtree kernel (Shervashidze et al., 2011).
+//!
+//! ```text
+//! colour_t(v) = id(colour_{t-1}(v), multiset of colour_{t-1}(u) for the neighbours u of v)
+//! K_h(G, G')  = number of pairs of nodes of G and G' with equal colours, summed over t = 0..=h
+//! ```
+//!
+//! `id` is a fixed 64-bit hash, not a dictionary, so a graph's colours depend on that graph alone.
+//! Model files hold colours: a change to the hash needs a new `VERSION` in `bytes.rs`.
+
+use sshpool_data::{Adjacency, EncodedGraph};
+
+/// The finaliser of SplitMix64, a bijection.
+fn mix(value: u64) -> u64 {
+    let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
+}
+
+/// The colours of one graph's nodes, round after round.
+pub struct Refinement<'a> {
+    adjacency: &'a Adjacency,
+    colours: Vec<u64>,
+}
+
+impl<'a> Refinement<'a> {
+    /// Round 0: nodes have one colour if they have the same feature row.
+    pub fn new(graph: &'a EncodedGraph) -> Self {
+        let rows = &graph.nodes;
+        let colour = |node: usize| {
+            // An unseen label is a zero in any column, so zeros must not count.
+            let entries = node * rows.per_row..(node + 1) * rows.per_row;
+            entries.filter(|&at| rows.values[at] != 0.0).fold(0, |colour, at| {
+                let entry =
+                    u64::from(rows.columns[at]) << 32 | u64::from(rows.values[at].to_bits());
+                mix(mix(colour) ^ entry)
+            })
+        };
+        let colours = (0..graph.adjacency.node_count()).map(colour).collect();
+        Self { adjacency: &graph.adjacency, colours }
+    }
+
+    /// Goes to the next round.
+    pub fn advance(&mut self) {
+        let mixed: Vec<u64> = self.colours.iter().map(|&colour| mix(colour)).collect();
+        for (node, colour) in self.colours.iter_mut().enumerate() {
+            // A sum of hashes ignores order, as a multiset does.
+            let around = self.adjacency.neighbours(node).iter();
+            let sum = around.fold(0u64, |sum, &other| sum.wrapping_add(mixed[other as usize]));
+            *colour = mix(mix(sum) ^ *colour);
+        }
+    }
+
+    /// The colours of the current round alone.
+    pub fn histogram(&self) -> Histogram {
+        Histogram::counting(self.colours.clone())
+    }
+}
+
+/// How many nodes of one graph have each colour, by ascending colour.
+pub struct Histogram(Vec<(u64, u32)>);
+
+impl Histogram {
+    /// The colours of rounds 0 to `iterations` together.
+    pub fn new(graph: &EncodedGraph, iterations: usize) -> Self {
+        let mut refinement = Refinement::new(graph);
+        let mut colours = refinement.colours.clone();
+        for _ in 0..iterations {
+            refinement.advance();
+            colours.extend(&refinement.colours);
+        }
+        Self::counting(colours)
+    }
+
+    fn counting(mut colours: Vec<u64>) -> Self {
+        colours.sort_unstable();
+        Self(colours.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32)).collect())
+    }
+
+    /// The kernel of the graph with itself.
+    pub fn square(&self) -> f64 {
+        self.0.iter().map(|&(_, count)| f64::from(count) * f64::from(count)).sum()
+    }
+}
+
+/// What normalises a graph's kernel values, given its kernel with itself. An empty graph gets 0.
+pub fn scale(square: f64) -> f64 {
+    if square > 0.0 { square.sqrt().recip() } else { 0.0 }
+}
+
+/// `count` nodes of `graph` have `colour`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry {
+    pub colour: u64,
+    pub graph: u32,
+    pub count: u32,
+}
+
+/// The histograms of many graphs, ordered by colour and then by graph.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Index(pub Vec<Entry>);
+
+impl Index {
+    /// Numbers the graphs in order.
+    pub fn new(histograms: &[Histogram]) -> Self {
+        let mut entries = Vec::new();
+        for (histogram, graph) in histograms.iter().zip(0..) {
+            entries.extend(histogram.0.iter().map(|&(colour, count)| Entry {
+                colour,
+                graph,
+                count,
+            }));
+        }
+        entries.sort_unstable_by_key(|entry| (entry.colour, entry.graph));
+        Self(entries)
+    }
+
+    /// Adds a graph's kernel with each of the first `row.len()` graphs to `row`.
+    pub fn add_kernels(&self, histogram: &Histogram, row: &mut [f64]) {
+        for &(colour, count) in &histogram.0 {
+            let first = self.0.partition_point(|entry| entry.colour < colour);
+            for entry in &self.0[first..] {
+                if entry.colour != colour || entry.graph as usize >= row.len() {
+                    break;
+                }
+                row[entry.graph as usize] += f64::from(count) * f64::from(entry.count);
+            }
+        }
+    }
+
+    /// The [`scale`] of each of the `graphs` graphs.
+    pub fn scales(&self, graphs: usize) -> Vec<f64> {
+        let mut squares = vec![0.0; graphs];
+        for entry in &self.0 {
+            squares[entry.graph as usize] += f64::from(entry.count) * f64::from(entry.count);
+        }
+        squares.into_iter().map(scale).collect()
+    }
+}
+
+/// The kernels of training and validation graphs with the training graphs, grown a round at a time.
+pub struct Gram<'a> {
+    refinements: Vec<Refinement<'a>>,
+    train: usize,
+    /// Not normalised, hence whole numbers. A training graph's row ends at the diagonal.
+    rows: Vec<Vec<f64>>,
+    squares: Vec<f64>,
+    scales: Vec<f64>,
+}
+
+impl<'a> Gram<'a> {
+    /// A sum of no rounds yet. The first `train` graphs are the training graphs.
+    pub fn new(graphs: impl Iterator<Item = &'a EncodedGraph>, train: usize) -> Self {
+        let refinements: Vec<_> = graphs.map(Refinement::new).collect();
+        let rows = (0..refinements.len()).map(|graph| vec![0.0; train.min(graph + 1)]).collect();
+        Self { squares: vec![0.0; refinements.len()], scales: Vec::new(), refinements, train, rows }
+    }
+
+    /// Adds the next round, beginning with round 0.
+    pub fn add_round(&mut self) {
+        let histograms: Vec<_> = self.refinements.iter().map(Refinement::histogram).collect();
+        let index = Index::new(&histograms[..self.train]);
+        for (graph, histogram) in histograms.iter().enumerate() {
+            index.add_kernels(histogram, &mut self.rows[graph]);
+            self.squares[graph] += histogram.square();
+        }
+        self.scales = self.squares.iter().map(|&square| scale(square)).collect();
+        self.refinements.iter_mut().for_each(Refinement::advance);
+    }
+
+    /// The normalised kernel of any graph with each training graph up to itself.
+    pub fn row(&self, graph: usize) -> Vec<f64> {
+        normalised(self.rows[graph].clone(), self.scales[graph], &self.scales)
+    }
+
+    /// The normalised, row-major Gram matrix of some training graphs, given in ascending order.
+    pub fn matrix(&self, graphs: &[usize]) -> Vec<f32> {
+        let count = graphs.len();
+        let mut matrix = vec![1.0; count * count];
+        for (i, &a) in graphs.iter().enumerate() {
+            for (j, &b) in graphs[..i].iter().enumerate() {
+                let value = (self.rows[a][b] * self.scales[a] * self.scales[b]) as f32;
+                matrix[i * count + j] = value;
+                matrix[j * count + i] = value;
+            }
+        }
+        matrix
+    }
+}
+
+/// One graph's kernels with others, normalised by its `own` scale and their `scales`.
+pub fn normalised(mut row: Vec<f64>, own: f64, scales: &[f64]) -> Vec<f64> {
+    row.iter_mut().zip(scales).for_each(|(value, other)| *value *= own * other);
+    row
+}

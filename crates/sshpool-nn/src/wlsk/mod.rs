@@ -1,0 +1,256 @@
+//! WLSK: the normalised Weisfeiler-Lehman subtree kernel with a C-SVM. It runs on the host.
+
+mod bytes;
+mod kernel;
+mod svm;
+#[cfg(test)]
+mod tests;
+mod vote;
+
+use serde::{Deserialize, Serialize};
+use sshpool_data::EncodedGraph;
+
+use kernel::{Gram, Histogram, Index};
+use svm::Solver;
+use vote::Machine;
+
+/// The most graphs of one fit. Its kernel matrices take 8 bytes times the square of their number.
+const MAX_GRAPHS: usize = 12_000;
+const MAX_CLASSES: usize = 1_000;
+const MAX_ITERATIONS: usize = 32;
+const MIN_COST: f64 = 1e-9;
+const MAX_COST: f64 = 1e6;
+
+/// A graph and its class.
+type Example<'a> = (&'a EncodedGraph, usize);
+
+/// What [`Wlsk::fit`] searches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WlskConfig {
+    /// The most rounds of colour refinement: every h from 0 to this is tried.
+    pub iterations: usize,
+    /// The values of the SVM's cost C to try.
+    pub costs: Vec<f64>,
+}
+
+impl Default for WlskConfig {
+    fn default() -> Self {
+        Self { iterations: 5, costs: vec![1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3] }
+    }
+}
+
+impl WlskConfig {
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If there are more than 32 iterations, no costs, or a cost outside 1e-9 to 1e6.
+    pub fn validate(&self) -> Result<(), String> {
+        if self.iterations > MAX_ITERATIONS {
+            return Err(format!("iterations is {}; at most {MAX_ITERATIONS}", self.iterations));
+        }
+        if self.costs.is_empty() {
+            return Err("costs is empty; give at least one".into());
+        }
+        match self.costs.iter().find(|cost| !(MIN_COST..=MAX_COST).contains(*cost)) {
+            Some(cost) => {
+                Err(format!("costs has {cost}; each is from {MIN_COST:e} to {MAX_COST:e}"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// A fitted kernel classifier: the colours of its support graphs, and an SVM per pair of classes.
+///
+/// A node's first colour is its whole feature row, so features should be labels or degrees alone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wlsk {
+    iterations: usize,
+    cost: f64,
+    classes: usize,
+    machines: Vec<Machine>,
+    support: Index,
+    /// What normalises the kernels of each support graph.
+    scales: Vec<f64>,
+}
+
+impl Wlsk {
+    /// Trains on `train` at every h and C, and keeps the pair that does best on `valid`.
+    ///
+    /// `merit` scores the probabilities of the validation graphs; higher is better. Of equals, the
+    /// fewest iterations win, then the lowest cost. A class's weight multiplies C for its graphs.
+    ///
+    /// # Errors
+    /// If the config is invalid; there are over 12,000 graphs or 1,000 classes; `valid` is empty;
+    /// `train` has fewer than two classes, or one without a positive weight; or an SVM does not
+    /// converge.
+    pub fn fit(
+        config: &WlskConfig,
+        classes: usize,
+        train: &[(&EncodedGraph, usize)],
+        valid: &[(&EncodedGraph, usize)],
+        class_weights: &[f32],
+        merit: &dyn Fn(&[Vec<f32>]) -> f64,
+    ) -> Result<Self, String> {
+        config.validate()?;
+        if valid.is_empty() {
+            return Err("wlsk needs validation graphs to choose its iterations and cost".into());
+        }
+        let mut problem = Problem::new(classes, train, valid, class_weights)?;
+        let mut costs = config.costs.clone();
+        costs.sort_by(f64::total_cmp);
+        let mut best: Option<(f64, usize, f64, Vec<Machine>)> = None;
+        for iterations in 0..=config.iterations {
+            problem.gram.add_round();
+            let rows: Vec<_> =
+                (0..valid.len()).map(|at| problem.gram.row(train.len() + at)).collect();
+            for (machines, &cost) in problem.solve(&costs)?.into_iter().zip(&costs) {
+                let predict = |row: &Vec<f64>| vote::probabilities(&machines, classes, row);
+                // `max` turns NaN into the worst merit.
+                let merit = merit(&rows.iter().map(predict).collect::<Vec<_>>()).max(f64::MIN);
+                if best.as_ref().is_none_or(|best| merit > best.0) {
+                    best = Some((merit, iterations, cost, machines));
+                }
+            }
+        }
+        let (_, iterations, cost, machines) = best.expect("a valid config has a cost");
+        Ok(Self::new(iterations, cost, classes, machines, train))
+    }
+
+    /// Trains afresh on `all`, with this model's h and C.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit) does for its training graphs.
+    pub fn refit(
+        &self,
+        all: &[(&EncodedGraph, usize)],
+        class_weights: &[f32],
+    ) -> Result<Self, String> {
+        let mut problem = Problem::new(self.classes, all, &[], class_weights)?;
+        (0..=self.iterations).for_each(|_| problem.gram.add_round());
+        let machines = problem.solve(&[self.cost])?.remove(0);
+        Ok(Self::new(self.iterations, self.cost, self.classes, machines, all))
+    }
+
+    /// The chosen number of iterations h and cost C.
+    pub fn chosen(&self) -> (usize, f64) {
+        (self.iterations, self.cost)
+    }
+
+    /// The number of classes, which is the length of [`probabilities`](Self::probabilities).
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// A probability per class. The largest is that of the class with most votes, or the lowest
+    /// such class.
+    ///
+    /// An SVM has no probabilities of its own, and these are not calibrated. A machine with the
+    /// decision value f gives its two classes σ(2f) and σ(−2f); a class's probability is
+    /// proportional to the product of what its machines give it. Where that would rank another
+    /// class above the winner of the vote, the two change places.
+    pub fn probabilities(&self, graph: &EncodedGraph) -> Vec<f32> {
+        vote::probabilities(&self.machines, self.classes, &self.kernels(graph))
+    }
+
+    /// The normalised kernel of `graph` with each support graph.
+    fn kernels(&self, graph: &EncodedGraph) -> Vec<f64> {
+        let histogram = Histogram::new(graph, self.iterations);
+        let mut row = vec![0.0; self.scales.len()];
+        self.support.add_kernels(&histogram, &mut row);
+        kernel::normalised(row, kernel::scale(histogram.square()), &self.scales)
+    }
+
+    /// Keeps only the training graphs that a machine uses, and numbers them anew.
+    fn new(
+        iterations: usize,
+        cost: f64,
+        classes: usize,
+        mut machines: Vec<Machine>,
+        train: &[Example],
+    ) -> Self {
+        let (mut histograms, mut kept_as) = (Vec::new(), vec![None; train.len()]);
+        for (graph, _) in machines.iter_mut().flat_map(|machine| &mut machine.support) {
+            *graph = *kept_as[*graph].get_or_insert_with(|| {
+                histograms.push(Histogram::new(train[*graph].0, iterations));
+                histograms.len() - 1
+            });
+        }
+        let support = Index::new(&histograms);
+        Self {
+            iterations,
+            cost,
+            classes,
+            machines,
+            scales: support.scales(histograms.len()),
+            support,
+        }
+    }
+}
+
+/// Checked training graphs, and their kernels so far.
+struct Problem<'a> {
+    train: &'a [Example<'a>],
+    weights: &'a [f32],
+    /// The classes that have training graphs, ascending.
+    present: Vec<usize>,
+    gram: Gram<'a>,
+}
+
+impl<'a> Problem<'a> {
+    fn new(
+        classes: usize,
+        train: &'a [Example<'a>],
+        valid: &'a [Example<'a>],
+        weights: &'a [f32],
+    ) -> Result<Self, String> {
+        let graphs = train.len() + valid.len();
+        if graphs > MAX_GRAPHS || classes > MAX_CLASSES {
+            return Err(format!(
+                "wlsk compares every pair of graphs and of classes, so it trains on at most \
+                 {MAX_GRAPHS} graphs of {MAX_CLASSES} classes; these are {graphs} of {classes}"
+            ));
+        }
+        let mut present: Vec<usize> = train.iter().map(|&(_, class)| class).collect();
+        present.sort_unstable();
+        present.dedup();
+        if present.len() < 2 {
+            return Err("wlsk needs training graphs of at least two classes".into());
+        }
+        for &class in &present {
+            if class >= classes {
+                return Err(format!("a graph has class {class}, but there are {classes} classes"));
+            }
+            if !weights.get(class).is_some_and(|&weight| weight > 0.0 && weight.is_finite()) {
+                return Err(format!("wlsk needs a positive, finite weight for class {class}"));
+            }
+        }
+        let gram = Gram::new(train.iter().chain(valid).map(|&(graph, _)| graph), train.len());
+        Ok(Self { train, weights, present, gram })
+    }
+
+    /// For each cost, a machine per pair of classes.
+    fn solve(&self, costs: &[f64]) -> Result<Vec<Vec<Machine>>, String> {
+        let class_of = |graph: usize| self.train[graph].1;
+        let mut machines = vec![Vec::new(); costs.len()];
+        for (at, &first) in self.present.iter().enumerate() {
+            for &second in &self.present[at + 1..] {
+                let classes = [first, second];
+                let graphs: Vec<usize> =
+                    (0..self.train.len()).filter(|&g| classes.contains(&class_of(g))).collect();
+                let targets = graphs.iter().map(|&graph| match class_of(graph) == first {
+                    true => f64::from(self.weights[first]),
+                    false => -f64::from(self.weights[second]),
+                });
+                let mut solver = Solver::new(self.gram.matrix(&graphs), targets.collect());
+                for (machines, &cost) in machines.iter_mut().zip(costs) {
+                    let (values, bias) = solver.solve(cost, svm::TOLERANCE)?;
+                    let support = graphs.iter().copied().zip(values).filter(|&(_, b)| b != 0.0);
+                    machines.push(Machine { classes, support: support.collect(), bias });
+                }
+            }
+        }
+        Ok(machines)
+    }
+}
