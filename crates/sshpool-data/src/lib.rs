@@ -15,6 +15,7 @@
 #![warn(missing_docs)]
 
 mod adjacency;
+mod audit;
 mod build;
 mod catalog;
 mod column;
@@ -22,6 +23,7 @@ mod dataset;
 #[cfg(feature = "download")]
 mod download;
 mod error;
+mod export;
 mod features;
 mod folds;
 mod generate;
@@ -32,11 +34,13 @@ mod registry;
 mod text;
 
 pub use adjacency::Adjacency;
+pub use audit::{Audit, ColumnSummary, Spread};
 pub use build::{DataConfig, DatasetBuilder, NewGraph};
 pub use catalog::{Catalog, Source};
 pub use column::Kind;
 pub use dataset::{Dataset, Graph, Part};
 pub use error::{Error, Result};
+pub use export::{write_jsonl, write_tu};
 pub use features::{
     DegreeOneHot, Encoded, EncodedGraph, FeatureConfig, FeatureEncoder, FeatureRows, Structural,
     Unseen,

@@ -20,6 +20,7 @@ pub(crate) const COLUMNS: Limit = limit(20_000, "node or edge columns");
 pub(crate) const CELLS: Limit = limit(500_000_000, "node or edge values");
 pub(crate) const ONE_HOT: Limit = limit(100_000, "one-hot features");
 pub(crate) const LINE: Limit = limit(512 << 20, "bytes in one line or JSON document");
+pub(crate) const NESTING: Limit = limit(64, "levels of nested XML");
 pub(crate) const UNPACKED: Limit = limit(8 << 30, "bytes in one unpacked file");
 pub(crate) const FILES: Limit = limit(1_000_000, "files in one folder or zip");
 

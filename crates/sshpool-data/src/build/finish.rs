@@ -21,6 +21,7 @@ impl DatasetBuilder {
     /// Merges repeated edges, decides the kind of each column, and returns the data set.
     pub fn finish(mut self) -> Result<Dataset> {
         ensure!(!self.broken, "a graph could not be added to {}", quoted(&self.name));
+        self.tables.iter_mut().try_for_each(Table::settle)?;
         self.check_config()?;
         let [nodes, edges] = self.tables;
         let mut warnings = self.warnings;

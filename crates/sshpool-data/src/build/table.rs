@@ -1,17 +1,18 @@
-//! Columns while they are read, and the decision whether each is categorical or numeric.
+//! The columns of nodes or of edges while they are read: their names, order and overrides.
 
 use rustc_hash::FxHashMap;
 
-use super::Rows;
-use crate::{
-    DataConfig, Error, Kind, Result,
-    column::{Column, Labels, Side, Values},
-    error::{Place, ensure, invalid},
-    limits,
-    text::{counted, exact_number, listed, means_missing, names_column, number, quoted, same_id},
+use super::{
+    Rows,
+    draft::{BY_FORMAT, Draft},
 };
-
-const BY_FORMAT: &str = "by the format";
+use crate::{
+    DataConfig, Kind, Result,
+    column::{Column, Side},
+    error::{Place, ensure},
+    limits,
+    text::{counted, listed, names_column, quoted, vector_name},
+};
 
 /// What the input says about a column's kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +34,17 @@ pub(crate) struct Table {
     /// In prediction, how the model's training data was read.
     pub trained: Option<Trained>,
     drafts: Vec<Draft>,
-    by_name: FxHashMap<String, usize>,
+    by_name: FxHashMap<String, Named>,
     blocks: Vec<(&'static str, Rows)>,
+}
+
+/// A name that the input gives to one column, or to a vector of them.
+#[derive(Clone)]
+struct Named {
+    /// Its place among the names, by first mention.
+    rank: usize,
+    /// Its first column and its length as a vector, once a value has shown them.
+    shape: Option<(usize, Option<usize>)>,
 }
 
 /// The kinds of a model's named columns, and the columns it ignored.
@@ -42,27 +52,6 @@ pub(crate) struct Table {
 pub(crate) struct Trained {
     pub kinds: FxHashMap<String, Kind>,
     pub ignored: Vec<String>,
-}
-
-#[derive(Clone, Default)]
-struct Draft {
-    name: String,
-    named: bool,
-    /// The kind and why, if known before the values are.
-    decided: Option<(Kind, &'static str)>,
-    /// Whether every value so far is written as an integer, where that decides.
-    integers: Option<bool>,
-    ignored: bool,
-    /// The model never reads it, so its values need not make sense.
-    unread: bool,
-    /// NaN for a blank or a word.
-    numbers: Vec<f64>,
-    /// For each row up to the last word, its position in `words`.
-    word_codes: Vec<Option<u32>>,
-    words: FxHashMap<String, u32>,
-    /// The first word that seems meant as a number, and the first that does not.
-    garbled: Option<(Place, String)>,
-    real_word: Option<(Place, String)>,
 }
 
 impl Table {
@@ -73,20 +62,11 @@ impl Table {
 
     /// A table with the same columns and no rows.
     pub fn emptied(&self) -> Self {
-        let empty = |draft: &Draft| Draft {
-            name: draft.name.clone(),
-            numbers: Vec::new(),
-            word_codes: Vec::new(),
-            words: FxHashMap::default(),
-            garbled: None,
-            real_word: None,
-            ..*draft
-        };
         Self {
             side: self.side,
             config: self.config.clone(),
             trained: self.trained.clone(),
-            drafts: self.drafts.iter().map(empty).collect(),
+            drafts: self.drafts.iter().map(Draft::emptied).collect(),
             by_name: self.by_name.clone(),
             blocks: self.blocks.clone(),
         }
@@ -113,23 +93,66 @@ impl Table {
         }
         let columns = self.drafts.len()..self.drafts.len() + width;
         for index in 0..width {
-            self.create(format!("{block}.{index}"), false, declared)?;
+            self.create(format!("{block}.{index}"), None, declared)?;
         }
         self.blocks.push((block, columns.clone()));
         Ok(columns)
     }
 
-    /// The position of a named column, which is made if it is new.
-    pub fn column(&mut self, name: &str, declared: Declared) -> Result<usize> {
-        if let Some(&column) = self.by_name.get(name) {
-            return Ok(column);
+    /// Notes a name whose cell is blank, so that a column keeps its place whatever its first rows.
+    pub fn mention(&mut self, name: &str) -> Result<()> {
+        if !self.by_name.contains_key(name) {
+            limits::COLUMNS.check(self.by_name.len() + 1)?;
+            self.by_name.insert(name.to_owned(), Named { rank: self.by_name.len(), shape: None });
         }
-        self.create(name.to_owned(), true, declared)?;
-        self.by_name.insert(name.to_owned(), self.drafts.len() - 1);
-        Ok(self.drafts.len() - 1)
+        Ok(())
     }
 
-    fn create(&mut self, name: String, named: bool, declared: Declared) -> Result<()> {
+    /// The position of the column `name`, or of the first of `name.0`, `name.1` and so on.
+    pub fn named(
+        &mut self,
+        name: &str,
+        declared: Declared,
+        length: Option<usize>,
+    ) -> Result<usize> {
+        if let Some((first, before)) = self.by_name.get(name).and_then(|named| named.shape) {
+            let shape = |length: Option<usize>| {
+                length.map_or("a single value".into(), |n| format!("a list of {n}"))
+            };
+            ensure!(
+                length == before,
+                "{} is {} here, but {} earlier",
+                quoted(name),
+                shape(length),
+                shape(before)
+            );
+            return Ok(first);
+        }
+        self.mention(name)?;
+        let (first, rank) = (self.drafts.len(), self.by_name[name].rank);
+        for index in 0..length.unwrap_or(1) {
+            let name = length.map_or(name.to_owned(), |_| format!("{name}.{index}"));
+            self.create(name, Some(rank), declared)?;
+        }
+        self.by_name.insert(name.to_owned(), Named { rank, shape: Some((first, length)) });
+        Ok(first)
+    }
+
+    /// Makes a column of each name that never had a value.
+    pub fn settle(&mut self) -> Result<()> {
+        let blank = self.by_name.iter().filter(|(_, named)| named.shape.is_none());
+        let blank: Vec<_> = blank.map(|(name, _)| name.clone()).collect();
+        blank.iter().try_for_each(|name| self.named(name, Declared::Nothing, None).map(drop))
+    }
+
+    /// Whether the config leaves out the column or vector of this name.
+    pub fn ignores(&self, name: &str) -> bool {
+        let trained = self.trained.iter().flat_map(|trained| &trained.ignored);
+        self.config.ignore.iter().chain(trained).any(|pattern| names_column(pattern, name))
+    }
+
+    fn create(&mut self, name: String, rank: Option<usize>, declared: Declared) -> Result<()> {
+        let named = rank.is_some();
         limits::COLUMNS.check(self.drafts.len() + 1)?;
         let among = |patterns: &[String]| patterns.iter().any(|p| names_column(p, &name));
         let (categorical, numeric) = (among(&self.config.categorical), among(&self.config.numeric));
@@ -147,7 +170,7 @@ impl Table {
             _ if numeric => Some((Kind::Numeric, "data.numeric")),
             (_, Declared::Format(kind)) => Some((kind, BY_FORMAT)),
             (_, Declared::Text) => Some((Kind::Categorical, "declared a string")),
-            _ if named && crate::text::vector_name(&lower).ends_with("label") => {
+            _ if named && vector_name(&lower).ends_with("label") => {
                 Some((Kind::Categorical, "its name ends in `label`"))
             }
             _ => None,
@@ -158,7 +181,7 @@ impl Table {
         let integers = (declared == Declared::Integers).then_some(true);
         self.drafts.push(Draft {
             name,
-            named,
+            rank,
             decided,
             integers,
             ignored,
@@ -174,7 +197,8 @@ impl Table {
     }
 
     /// The columns with `rows` values each, the categorical ones first.
-    pub fn finish(self, rows: usize, warnings: &mut Vec<String>) -> Result<Vec<Column>> {
+    pub fn finish(mut self, rows: usize, warnings: &mut Vec<String>) -> Result<Vec<Column>> {
+        self.drafts.sort_by_key(|draft| draft.rank);
         limits::CELLS.check(rows.saturating_mul(self.drafts.len()))?;
         let (ignored, kept): (Vec<_>, Vec<_>) = self.drafts.into_iter().partition(|d| d.ignored);
         if !ignored.is_empty() && self.trained.is_none() {
@@ -186,108 +210,4 @@ impl Table {
         columns.sort_by_key(Column::kind);
         Ok(columns)
     }
-}
-
-impl Draft {
-    fn set(&mut self, row: usize, text: &str, place: &Place) -> Result<()> {
-        if self.ignored || text.is_empty() {
-            return Ok(());
-        }
-        if let Some(integers) = &mut self.integers {
-            *integers &= text.parse::<i64>().is_ok();
-        }
-        let kind = self.decided.map(|(kind, _)| kind);
-        let value = if kind == Some(Kind::Categorical) { exact_number(text) } else { number(text) };
-        if let Some(value) = value {
-            // Adding zero turns -0 into 0.
-            put(&mut self.numbers, row, value + 0.0, f64::NAN);
-            return Ok(());
-        }
-        if kind == Some(Kind::Numeric) || kind.is_none() && self.integers.is_some() {
-            match text.to_lowercase().parse::<bool>() {
-                Ok(truth) => put(&mut self.numbers, row, f64::from(truth), f64::NAN),
-                Err(_) if self.unread || means_missing(text) => {}
-                Err(_) => return Err(self.not_a_number(text)),
-            }
-            return Ok(());
-        }
-        let word = same_id(text);
-        let code = self.words.get(word).copied().unwrap_or_else(|| {
-            if !means_missing(word) {
-                let first =
-                    if seems_numeric(word) { &mut self.garbled } else { &mut self.real_word };
-                first.get_or_insert_with(|| (place.clone(), word.to_owned()));
-            }
-            self.words.insert(word.to_owned(), self.words.len() as u32);
-            self.words.len() as u32 - 1
-        });
-        put(&mut self.word_codes, row, Some(code), None);
-        Ok(())
-    }
-
-    fn not_a_number(&self, text: &str) -> Error {
-        invalid!(
-            "{} in column {} is not a finite number; write numbers like 1234.5, leave a missing \
-             one blank, or name the column in data.categorical or data.ignore",
-            quoted(text),
-            quoted(&self.name)
-        )
-    }
-
-    fn decide(&self, warnings: &mut Vec<String>) -> Result<(Kind, &'static str)> {
-        let numbers = self.numbers.iter().filter(|value| !value.is_nan()).count();
-        let name = quoted(&self.name);
-        Ok(match (self.decided, &self.real_word, &self.garbled) {
-            // `NaN` among numbers is a fault in any column; among words it is one more word.
-            (Some((_, BY_FORMAT)), None, Some((place, word)))
-                if !self.unread && word.eq_ignore_ascii_case("nan") =>
-            {
-                return Err(self.not_a_number(word).at(place));
-            }
-            (Some(decided), ..) => decided,
-            (None, Some((place, word)), _) => {
-                if numbers > self.word_codes.iter().flatten().count() {
-                    warnings.push(format!(
-                        "{place}: column {name} is mostly numbers, but {} makes it categorical",
-                        quoted(word)
-                    ));
-                }
-                (Kind::Categorical, "holds words")
-            }
-            (None, None, Some((place, word))) => return Err(self.not_a_number(word).at(place)),
-            _ if self.integers == Some(true) => (Kind::Categorical, "holds integers"),
-            _ => (Kind::Numeric, "holds numbers"),
-        })
-    }
-
-    fn finish(mut self, rows: usize, warnings: &mut Vec<String>) -> Result<Column> {
-        let (kind, reason) = self.decide(warnings)?;
-        self.numbers.resize(rows, f64::NAN);
-        self.numbers.shrink_to_fit();
-        let values = match kind {
-            Kind::Numeric => Values::Numbers(self.numbers),
-            Kind::Categorical => {
-                let mut words = vec![String::new(); self.words.len()];
-                self.words.into_iter().for_each(|(word, code)| words[code as usize] = word);
-                let word = |row: usize| self.word_codes.get(row).copied().flatten();
-                Values::Labels(Labels::mixed(&self.numbers, words, word))
-            }
-        };
-        Ok(Column { name: self.name, named: self.named, reason, values })
-    }
-}
-
-fn put<T: Clone>(values: &mut Vec<T>, row: usize, value: T, blank: T) {
-    if values.len() <= row {
-        values.resize(row + 1, blank);
-    }
-    values[row] = value;
-}
-
-/// `NaN`, `inf`, `1,5`, `1 200`, `12%`, `$3` and their like: one-hotting them would be a misread.
-fn seems_numeric(word: &str) -> bool {
-    let decoration = |c: char| c.is_whitespace() || ",'’%$€£¥()−".contains(c);
-    word.parse::<f64>().is_ok()
-        || word.contains(decoration)
-            && number(&word.replace(|c| decoration(c) || c == '.', "")).is_some()
 }

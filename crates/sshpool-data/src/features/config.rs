@@ -25,7 +25,7 @@ pub struct FeatureConfig {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DegreeOneHot {
-    /// Only where no categorical node column is used.
+    /// Only where no categorical node column with two values or more is used.
     #[default]
     Auto,
     /// Beside any labels.

@@ -71,7 +71,8 @@ impl FeatureEncoder {
             let fit = |column| Input::fit(column, side, &graphs, config);
             dataset.columns(side).iter().map(fit).collect::<Vec<_>>()
         });
-        let labelled = nodes.iter().any(|input| matches!(input.coding, Coding::OneHot(_)));
+        // Some formats must label every node, and give all the same label where there are none.
+        let labelled = nodes.iter().any(|input| input.width() > 1);
         let mut degrees = BTreeSet::new();
         if config.degree == DegreeOneHot::Always || config.degree == DegreeOneHot::Auto && !labelled
         {

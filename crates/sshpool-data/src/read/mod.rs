@@ -1,7 +1,17 @@
 //! Recognising a format and reading it. A new format is one file here and one entry in [`FORMATS`].
 
+mod dgcnn;
 mod files;
+mod graphml;
+mod json;
+mod jsonl;
+mod named;
+mod node_link;
 mod numbers;
+mod ogb;
+mod sheet;
+mod stream;
+mod tables;
 pub(crate) mod tu;
 
 use std::{path::Path, sync::mpsc, thread};
@@ -15,7 +25,15 @@ use crate::{
 };
 
 /// Where an input holds several formats equally near its top, the first of these is read.
-const FORMATS: [Format; 1] = [tu::FORMAT];
+const FORMATS: [Format; 7] = [
+    tu::FORMAT,
+    ogb::FORMAT,
+    graphml::FORMAT,
+    node_link::FORMAT,
+    jsonl::FORMAT,
+    tables::FORMAT,
+    dgcnn::FORMAT,
+];
 
 struct Format {
     name: &'static str,
@@ -81,14 +99,22 @@ fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
 /// One file of a format that has several stands for them all.
 fn open(path: &Path) -> Result<Files> {
     let name = Entry::on_disk("", path).name.to_lowercase();
-    let tables = ["edges.csv", "nodes.csv", "graphs.csv"];
+    if name == "raw"
+        && ["", ".gz"].iter().any(|gz| path.join(format!("{}{gz}", ogb::SIZES)).exists())
+    {
+        return Files::open(&path.join(".."));
+    }
+    let is_table = |name: &str| {
+        tables::NAMES.contains(&name.trim_end_matches(".csv").trim_end_matches(".tsv"))
+            && name.contains('.')
+    };
     let tu_prefix = name.strip_suffix("_a.txt");
-    if !path.is_file() || tu_prefix.is_none() && !tables.contains(&name.as_str()) {
+    if !path.is_file() || tu_prefix.is_none() && !is_table(&name) {
         return Files::open(path);
     }
     Files::beside(path, |other| match tu_prefix {
         Some(prefix) => other == name || other.starts_with(prefix) && !other.ends_with("_a.txt"),
-        None => tables.contains(&other),
+        None => is_table(other),
     })
 }
 
@@ -114,7 +140,6 @@ fn unrecognised(files: &Files) -> Error {
 /// A data set's name: that of its file without extensions, or that of its folder.
 pub(crate) fn name_of(path: &Path) -> String {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let generic = |name: &str| ["raw", "edges", "nodes", "graphs", ""].contains(&name);
     let name = |path: &Path| {
         let entry = Entry::on_disk("", path);
         let stem = if path.is_dir() { &entry.name } else { entry.stem() };
@@ -125,7 +150,8 @@ pub(crate) fn name_of(path: &Path) -> String {
         stem.strip_suffix("_A").filter(|_| entry.name.ends_with(".txt")).unwrap_or(stem).to_owned()
     };
     let own = name(&path);
-    let is_part = own == "raw" || generic(&own) && path.to_string_lossy().contains(".csv");
+    let is_part = own == "raw"
+        || tables::NAMES.contains(&own.as_str()) && path.to_string_lossy().contains(".csv");
     path.parent().filter(|_| is_part).map(name).filter(|name| !name.is_empty()).unwrap_or(own)
 }
 

@@ -1,0 +1,201 @@
+//! What a data set holds, and what is odd about it.
+
+mod display;
+mod refine;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use crate::{
+    Dataset, Folds, Graph, Kind, Part, PublicSet, Split,
+    column::{Column, Side, Values},
+};
+
+/// The facts that `inspect` shows. Shares are fractions.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The data set's name.
+    pub name: String,
+    /// The format it was read from.
+    pub format: &'static str,
+    /// Whom to cite, for a public set.
+    pub credit: Option<String>,
+    /// The hash of its content.
+    pub fingerprint: String,
+    /// The number of graphs with nodes.
+    pub graphs: usize,
+    /// The number of graphs without.
+    pub empty_graphs: usize,
+    /// The number of graphs with nodes but without a label.
+    pub unlabelled_graphs: usize,
+    /// The number of nodes.
+    pub nodes: usize,
+    /// The number of distinct undirected edges.
+    pub edges: usize,
+    /// The sizes of the graphs with nodes.
+    pub nodes_per_graph: Spread,
+    /// Their numbers of edges.
+    pub edges_per_graph: Spread,
+    /// The names of the classes.
+    pub classes: Vec<String>,
+    /// The number of graphs in each.
+    pub class_counts: Vec<usize>,
+    /// The columns of the nodes.
+    pub node_columns: Vec<ColumnSummary>,
+    /// The columns of the edges.
+    pub edge_columns: Vec<ColumnSummary>,
+    /// The number of nodes without an edge.
+    pub lone_nodes: usize,
+    /// The number of self-loops dropped.
+    pub self_loops: usize,
+    /// How often an edge was listed again, in either direction.
+    pub merged_edges: usize,
+    /// The number of edges whose listings differ in some column.
+    pub disagreeing_edges: usize,
+    /// The number of distinct groups.
+    pub groups: usize,
+    /// The number of training, validation and test graphs in the data's own split.
+    pub own_split: Option<[usize; 3]>,
+    /// How many graphs colour refinement tells apart, using every column.
+    pub distinct_graphs: usize,
+    /// The number of graphs that it cannot tell from some graph of another class.
+    pub conflicting_graphs: usize,
+    /// The best accuracy on the labelled graphs of a model that is no stronger.
+    pub accuracy_ceiling: Option<f64>,
+    /// For each fold, or else for the data's own split, the number of test graphs that it cannot
+    /// tell from a training or validation graph.
+    pub straddling_duplicates: Vec<usize>,
+    /// The warnings of the data set and of the folds.
+    pub warnings: Vec<String>,
+}
+
+/// The least, the mean and the greatest of some numbers; zeros if there are none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Spread {
+    /// The least.
+    pub min: f64,
+    /// The mean.
+    pub mean: f64,
+    /// The greatest.
+    pub max: f64,
+}
+
+/// One column, and why it has its kind.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ColumnSummary {
+    /// The name to use in a config.
+    pub name: String,
+    /// How it becomes features.
+    pub kind: Kind,
+    /// What decided that.
+    pub reason: &'static str,
+    /// The number of distinct labels, a blank included, if it is categorical.
+    pub distinct: Option<usize>,
+    /// Its values, if it is numeric.
+    pub values: Option<Spread>,
+    /// The number of blank cells.
+    pub blanks: usize,
+}
+
+impl Audit {
+    /// Examines `dataset`, and looks for duplicates across `folds` or else across its own split.
+    pub fn new(dataset: &Dataset, folds: Option<&Folds>) -> Self {
+        let all = dataset.graphs();
+        let filled = || all.iter().filter(|graph| graph.node_count() > 0);
+        let signatures: Vec<_> =
+            all.iter().map(|graph| refine::signature(dataset, graph)).collect();
+        let usable = dataset.usable();
+
+        let mut class_counts = vec![0; dataset.classes().len()];
+        let mut alike: FxHashMap<u64, FxHashMap<usize, usize>> = FxHashMap::default();
+        for (graph, class) in usable.iter().filter_map(|&g| Some((g, dataset.class_of(g)?))) {
+            class_counts[class] += 1;
+            *alike.entry(signatures[graph]).or_default().entry(class).or_default() += 1;
+        }
+        let conflicts = alike.values().filter(|classes| classes.len() > 1);
+        let attainable: usize = alike.values().filter_map(|classes| classes.values().max()).sum();
+        let distinct = all.iter().zip(&signatures).filter(|(graph, _)| graph.node_count() > 0);
+
+        let own = own_split(dataset);
+        let splits = folds.map_or(own.as_slice(), |folds| &folds.splits);
+        let lone =
+            |graph: &Graph| graph.adjacency.offsets().windows(2).filter(|r| r[0] == r[1]).count();
+        let columns = |side| dataset.columns(side).iter().map(ColumnSummary::new).collect();
+        let public =
+            PublicSet::find(dataset.name()).filter(|set| set.difference(dataset).is_none());
+        let fold_warnings = folds.iter().flat_map(|folds| &folds.warnings);
+        Self {
+            name: dataset.name().to_owned(),
+            format: dataset.format,
+            credit: public
+                .map(|set| format!("{}; from TUDataset (Morris et al. 2020)", set.credit)),
+            fingerprint: dataset.fingerprint().to_owned(),
+            graphs: filled().count(),
+            empty_graphs: all.len() - filled().count(),
+            unlabelled_graphs: filled().count() - usable.len(),
+            nodes: dataset.row_count(Side::Node),
+            edges: dataset.row_count(Side::Edge),
+            nodes_per_graph: Spread::new(filled().map(|graph| graph.node_count() as f64)),
+            edges_per_graph: Spread::new(filled().map(|graph| graph.adjacency.edge_count() as f64)),
+            classes: dataset.classes().to_vec(),
+            class_counts,
+            node_columns: columns(Side::Node),
+            edge_columns: columns(Side::Edge),
+            lone_nodes: all.iter().map(lone).sum(),
+            self_loops: dataset.repairs.self_loops,
+            merged_edges: dataset.repairs.merged,
+            disagreeing_edges: dataset.repairs.disagreeing,
+            groups: all.iter().filter_map(Graph::group).collect::<FxHashSet<_>>().len(),
+            own_split: own.as_ref().map(|own| [&own.train, &own.valid, &own.test].map(Vec::len)),
+            distinct_graphs: distinct.map(|(_, hash)| hash).collect::<FxHashSet<_>>().len(),
+            conflicting_graphs: conflicts.flat_map(|classes| classes.values()).sum(),
+            accuracy_ceiling: (!usable.is_empty()).then(|| attainable as f64 / usable.len() as f64),
+            straddling_duplicates: splits
+                .iter()
+                .map(|split| straddling(split, &signatures))
+                .collect(),
+            warnings: dataset.warnings().iter().chain(fold_warnings).cloned().collect(),
+        }
+    }
+}
+
+fn own_split(dataset: &Dataset) -> Option<Split> {
+    let those = |part| {
+        let usable = dataset.usable().into_iter();
+        usable.filter(|&graph| dataset.graphs()[graph].part() == Some(part)).collect()
+    };
+    let split =
+        Split { train: those(Part::Train), valid: those(Part::Valid), test: those(Part::Test) };
+    (split != Split::default()).then_some(split)
+}
+
+fn straddling(split: &Split, signatures: &[u64]) -> usize {
+    let seen: FxHashSet<_> =
+        split.train.iter().chain(&split.valid).map(|&g| signatures.get(g)).collect();
+    split.test.iter().filter(|&&graph| seen.contains(&signatures.get(graph))).count()
+}
+
+impl Spread {
+    fn new(values: impl Iterator<Item = f64> + Clone) -> Self {
+        Self {
+            min: values.clone().reduce(f64::min).unwrap_or(0.0),
+            mean: values.clone().fold(0.0, |sum, x| sum + x) / values.clone().count().max(1) as f64,
+            max: values.reduce(f64::max).unwrap_or(0.0),
+        }
+    }
+}
+
+impl ColumnSummary {
+    fn new(column: &Column) -> Self {
+        let (distinct, values) = match &column.values {
+            Values::Labels(labels) => (Some(labels.levels.len()), None),
+            Values::Numbers(all) => {
+                (None, Some(Spread::new(all.iter().copied().filter(|x| !x.is_nan()))))
+            }
+        };
+        let (name, kind, blanks) = (column.name.clone(), column.kind(), column.blanks());
+        Self { name, kind, reason: column.reason, distinct, values, blanks }
+    }
+}

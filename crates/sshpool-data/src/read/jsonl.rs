@@ -1,0 +1,164 @@
+//! JSON Lines: a graph on each line, under the names that PyTorch Geometric uses.
+
+use serde_json::value::RawValue;
+
+use super::{
+    Format,
+    files::{Entry, Files, only, starting},
+    json::{Object, is_node_link, list, scalar, scalars, targets},
+    numbers::{count, filled_lines},
+};
+use crate::{
+    DatasetBuilder, Kind, Result,
+    build::Declared,
+    column::Side,
+    error::{ensure, invalid},
+    text::{is_digits, listed, quoted, same_id},
+};
+
+pub(super) const FORMAT: Format = Format { name: "JSON Lines", find, read };
+
+/// The keys that hold columns. The first of each is the name of its block.
+const BLOCKS: [(&[&str], Side, Kind); 5] = [
+    (&["node_labels"], Side::Node, Kind::Categorical),
+    (&["node_feat", "x"], Side::Node, Kind::Numeric),
+    (&["edge_labels"], Side::Edge, Kind::Categorical),
+    (&["edge_attr"], Side::Edge, Kind::Numeric),
+    (&["edge_weight"], Side::Edge, Kind::Numeric),
+];
+
+fn find(files: &Files) -> Result<Vec<&Entry>> {
+    starting(files.with_extension(&["jsonl", "ndjson", "json"]), |head| {
+        // Among other files, only JSON with edges is a data set.
+        let has_edges = head.contains("\"edge_index\"") || head.contains("\"edges\"");
+        head.starts_with(['{', '[']) && !is_node_link(head) && (has_edges || files.0.len() == 1)
+    })
+}
+
+fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
+    let mut target_seen = false;
+    filled_lines(only(found)?, builder, |builder, line| {
+        // Files that were joined keep a byte-order mark where each began.
+        let line = line.trim_start_matches('\u{feff}');
+        ensure!(
+            line != "{" && !line.starts_with('['),
+            "JSON Lines has one whole graph, an object, on each line; this is a list or is spread over several lines"
+        );
+        builder.end_chunk_if_full()?;
+        let mut object = Object::parse(line)?;
+        let graph = read_graph(&mut object, builder)?;
+        target_seen |= read_label(&mut object, graph, builder)?;
+        object.0.iter().for_each(|(key, _)| builder.warn_unused("key", key));
+        Ok(())
+    })?;
+    match &builder.config.target {
+        Some(target) if !target_seen && !builder.predicting => {
+            Err(invalid!("no graph has the target {}", quoted(target)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Returns whether the line has the target.
+fn read_label(object: &mut Object, graph: usize, builder: &mut DatasetBuilder) -> Result<bool> {
+    let target = builder.config.target.clone();
+    let key = target.filter(|target| !is_digits(target.strip_prefix("y.").unwrap_or(target)));
+    if let Some(key) = key {
+        // An export has moved the target to `y`.
+        let value =
+            object.take(&[&key]).or_else(|| builder.predicting.then(|| object.take(&["y"]))?);
+        let Some(value) = value else { return Ok(false) };
+        return builder.set_only_target(graph, &targets(value, &key)?).map(|()| true);
+    }
+    let Some(value) = object.take(&["y", "label"]) else { return Ok(false) };
+    builder.set_targets(graph, &targets(value, "y")?).map(|()| true)
+}
+
+fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize> {
+    let edges = read_edges(object)?;
+    let mut text = |key| object.take(&[key]).map(|value| scalar(value, key)).transpose();
+    let (id, split, group, size) =
+        (text("id")?, text("split")?, text("group")?, text("num_nodes")?);
+    let graph = builder.add_graph(id.filter(|id| !id.is_empty()).map(String::from))?;
+    builder.set_split(graph, &split.unwrap_or_default())?;
+    builder.set_group(graph, &group.unwrap_or_default());
+    if object.take(&["directed"]).is_some_and(|value| value.get() == "true") {
+        builder.warn_directed();
+    }
+
+    let mut rows_of =
+        |keys: &[&str]| object.take(keys).map_or(Ok(Vec::new()), |v| list(v, keys[0]));
+    let node_ids = rows_of(&["node_ids"])?;
+    let blocks = BLOCKS.iter().map(|(keys, ..)| rows_of(keys)).collect::<Result<Vec<_>>>()?;
+    let feature_rows =
+        [&blocks[0], &blocks[1], &node_ids].map(Vec::len).into_iter().find(|&n| n > 0);
+    let size = match size {
+        Some(size) => count(&size, "`num_nodes`")?,
+        None => feature_rows.unwrap_or_else(|| {
+            edges.iter().map(|&(a, b)| a.max(b).saturating_add(1)).max().unwrap_or(0)
+        }),
+    };
+    let nodes = builder.add_nodes(graph, size)?;
+    ensure!(
+        [0, size].contains(&node_ids.len()),
+        "`node_ids` has {} for {size} nodes",
+        node_ids.len()
+    );
+    let node_ids = node_ids.into_iter().map(|id| Ok(same_id(&scalar(id, "node_ids")?).into()));
+    builder.heads[graph].node_ids = node_ids.collect::<Result<_>>()?;
+
+    let first_edge = builder.row_count(Side::Edge);
+    for &(a, b) in &edges {
+        builder.add_edge_within(&nodes, a, b)?;
+    }
+    let rows = [nodes, first_edge..first_edge + edges.len()];
+    for ((keys, side, kind), values) in BLOCKS.into_iter().zip(blocks) {
+        let (block, rows) = (keys[0], &rows[side as usize]);
+        builder.expect_rows(side, block, rows, values.len())?;
+        for (row, value) in rows.clone().zip(values) {
+            builder.set_row(side, block, Declared::Format(kind), row, &scalars(value, block)?)?;
+        }
+    }
+    Ok(graph)
+}
+
+fn read_edges(object: &mut Object) -> Result<Vec<(usize, usize)>> {
+    let node = |value: &RawValue| count(value.get(), "a node");
+    match (object.take(&["edge_index"]), object.take(&["edges"])) {
+        (Some(index), None) => match list(index, "edge_index")?[..] {
+            [] => Ok(Vec::new()),
+            [sources, targets] => {
+                let (sources, targets) = (nodes(sources)?, nodes(targets)?);
+                let lengths = (sources.len(), targets.len());
+                ensure!(
+                    lengths.0 == lengths.1,
+                    "`edge_index` has {} sources but {} targets",
+                    lengths.0,
+                    lengths.1
+                );
+                Ok(sources.into_iter().zip(targets).collect())
+            }
+            _ => Err(invalid!(
+                "`edge_index` must be [sources, targets]; a list of pairs goes under `edges`"
+            )),
+        },
+        (None, Some(pairs)) => {
+            let pair = |value| match list(value, "edges")?[..] {
+                [a, b] => Ok((node(a)?, node(b)?)),
+                _ => Err(invalid!("`edges` must hold pairs of nodes, not {}", quoted(value.get()))),
+            };
+            list(pairs, "edges")?.into_iter().map(pair).collect()
+        }
+        (Some(_), Some(_)) => Err(invalid!("a graph has `edge_index` or `edges`, not both")),
+        (None, None) => Err(invalid!(
+            "a graph needs `edge_index` or `edges`, but its keys are {}",
+            listed(object.0.iter().map(|(key, _)| key))
+        )),
+    }
+}
+
+fn nodes(row: &RawValue) -> Result<Vec<usize>> {
+    serde_json::from_str(row.get()).or_else(|_| {
+        list(row, "edge_index")?.into_iter().map(|node| count(node.get(), "a node")).collect()
+    })
+}

@@ -1,0 +1,159 @@
+//! What the formats with named nodes and attributes share: tables, GraphML and node-link JSON.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    files::{Entry, Files},
+    tables,
+};
+use crate::{
+    DatasetBuilder, Result,
+    error::{ensure, invalid},
+    text::{is_digits, quoted, same_id},
+};
+
+/// The nodes of one graph, by the user's ids.
+pub(super) struct Nodes {
+    pub graph: usize,
+    /// Each one's number, and whether it has been declared and not just mentioned by an edge.
+    by_id: FxHashMap<Box<str>, (usize, bool)>,
+}
+
+impl Nodes {
+    pub fn new(graph: usize) -> Self {
+        Self { graph, by_id: FxHashMap::default() }
+    }
+
+    /// The node of this id, which is added if it is new.
+    pub fn mention(&mut self, builder: &mut DatasetBuilder, id: &str) -> Result<usize> {
+        let id = same_id(id);
+        if let Some(&(node, _)) = self.by_id.get(id) {
+            return Ok(node);
+        }
+        ensure!(!id.is_empty(), "a node's id is blank");
+        let node = builder.add_named_node(self.graph, id)?;
+        self.by_id.insert(id.into(), (node, false));
+        Ok(node)
+    }
+
+    pub fn declare(&mut self, builder: &mut DatasetBuilder, id: &str) -> Result<usize> {
+        let node = self.mention(builder, id)?;
+        let before = self.by_id.insert(same_id(id).into(), (node, true));
+        ensure!(
+            before != Some((node, true)),
+            "the node {} is listed twice in its graph",
+            quoted(id)
+        );
+        Ok(node)
+    }
+
+    /// The node of this id, which must have been declared.
+    pub fn get(&self, id: &str) -> Result<usize> {
+        self.by_id.get(same_id(id)).map(|&(node, _)| node).ok_or_else(|| undeclared(id))
+    }
+
+    pub fn check_declared(&self) -> Result<()> {
+        let missing = self.by_id.iter().filter(|(_, (_, declared))| !declared);
+        missing.min_by_key(|(_, (node, _))| node).map_or(Ok(()), |(id, _)| Err(undeclared(id)))
+    }
+}
+
+fn undeclared(id: &str) -> crate::Error {
+    invalid!("an edge names the node {}, which is not among its graph's nodes", quoted(id))
+}
+
+/// Gives a graph its class, split and group from its named attributes.
+#[derive(Default)]
+pub(super) struct Attributes {
+    target_seen: bool,
+}
+
+impl Attributes {
+    /// Most attributes have one value, but `y` may be a list of targets.
+    pub fn set<T: AsRef<str>>(
+        &mut self,
+        builder: &mut DatasetBuilder,
+        graph: usize,
+        name: &str,
+        values: &[T],
+    ) -> Result<()> {
+        let first = values.first().map_or("", |value| value.as_ref().trim());
+        let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
+        let target = builder.config.target.as_deref();
+        if target.is_some_and(is) {
+            self.target_seen = true;
+            builder.set_only_target(graph, values)
+        } else if (is("label") || is("y"))
+            && target.is_none_or(|t| is_digits(t.trim_start_matches("y.")))
+        {
+            self.target_seen = true;
+            if values.len() < 2 && first.is_empty() {
+                return Ok(());
+            }
+            let before = builder.heads[graph].label.take();
+            builder.set_targets(graph, values)?;
+            let after = &builder.heads[graph].label;
+            ensure!(
+                before.is_none() || before == *after,
+                "the graph has two labels, {} and {}; --target picks the one that holds the class",
+                quoted(&before.unwrap_or_default()),
+                quoted(after.as_deref().unwrap_or_default())
+            );
+            Ok(())
+        } else if is("split") {
+            builder.set_split(graph, first)
+        } else if is("group") {
+            builder.set_group(graph, first);
+            Ok(())
+        } else {
+            builder.warn_unused("graph attribute", name);
+            Ok(())
+        }
+    }
+
+    pub fn check_target(&self, builder: &DatasetBuilder) -> Result<()> {
+        match &builder.config.target {
+            Some(target) if !self.target_seen && !builder.predicting => {
+                Err(invalid!("no graph has the target {}", quoted(target)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Reads files of a graph each, named after them, and the `graphs.csv` beside them if there is one.
+pub(super) fn read_documents(
+    files: &Files,
+    documents: &[&Entry],
+    builder: &mut DatasetBuilder,
+    read: fn(&Entry, &mut DatasetBuilder, &mut Attributes) -> Result<()>,
+) -> Result<()> {
+    let whole = builder.place.clone();
+    let mut attributes = Attributes::default();
+    let mut by_name = FxHashMap::default();
+    for entry in documents {
+        let first = builder.heads.len();
+        builder.place = crate::error::Place::file(&entry.shown);
+        read(entry, builder, &mut attributes)?;
+        builder.place.line = 0;
+        ensure!(builder.heads.len() > first, "there is no graph in this file");
+        if let [only] = &mut builder.heads[first..] {
+            only.id = entry.stem().to_owned();
+            by_name.insert(entry.name.clone(), first);
+        }
+    }
+    let folder = &documents[0].folder;
+    let table =
+        files.0.iter().find(|e| tables::is_table(e, "graphs") && folder.starts_with(&e.folder));
+    if let Some(table) = table {
+        by_name.extend(builder.heads.iter().zip(0..).map(|(head, graph)| (head.id.clone(), graph)));
+        tables::read_graphs(table, builder, &mut attributes, |_, id| {
+            by_name
+                .get(id)
+                .copied()
+                .ok_or_else(|| invalid!("there is no file for the graph {}", quoted(id)))
+        })?;
+    }
+    builder.place = whole;
+    attributes.check_target(builder)
+}

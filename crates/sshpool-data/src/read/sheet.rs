@@ -1,0 +1,170 @@
+//! A CSV file with a header, as spreadsheets, databases and pandas save it.
+
+use std::{borrow::Cow, io::Read};
+
+use super::{
+    files::Entry,
+    numbers::unquoted,
+    stream::{LineFeeds, unreadable, utf8},
+};
+use crate::{
+    DatasetBuilder, Result,
+    error::{Place, ensure, invalid},
+    limits,
+    text::{counted, is_digits, listed, quoted},
+};
+
+/// A title may stand above the header, but no more than this many lines.
+const TITLE_LINES: usize = 10;
+
+/// One row, with the cells that were asked for by name apart from the others.
+pub(super) struct Row<'a, const KEYS: usize> {
+    pub keys: [&'a str; KEYS],
+    /// Each with its header.
+    pub others: Vec<(&'a str, &'a str)>,
+    delimiter: u8,
+}
+
+impl<const KEYS: usize> Row<'_, KEYS> {
+    /// Where semicolons part the cells, a comma between digits is the decimal mark.
+    pub fn decimal<'a>(&self, cell: &'a str) -> Cow<'a, str> {
+        match cell.split_once(',') {
+            Some((whole, rest))
+                if self.delimiter == b';'
+                    && is_digits(whole.trim_start_matches(['-', '+']))
+                    && is_digits(rest.split(['e', 'E']).next().unwrap_or_default()) =>
+            {
+                format!("{whole}.{rest}").into()
+            }
+            _ => cell.into(),
+        }
+    }
+}
+
+/// The delimiter of the first line in `head` that names all of `keys`.
+pub(super) fn delimiter(head: &str, keys: &[&str]) -> Option<u8> {
+    let lines = head.split(['\n', '\r']).filter(|line| !line.is_empty()).take(TITLE_LINES + 1);
+    lines.into_iter().find_map(|line| {
+        let cells = |delimiter: u8| line.split(char::from(delimiter)).map(unquoted);
+        let fits =
+            |&d: &u8| keys.iter().all(|key| cells(d).any(|cell| cell.eq_ignore_ascii_case(key)));
+        // The last of equals is taken, so a header of one column has commas.
+        b"\t;,".iter().copied().filter(fits).max_by_key(|&delimiter| cells(delimiter).count())
+    })
+}
+
+/// Calls `each` with every row below the header, which must name all of `keys`.
+pub(super) fn rows<const KEYS: usize>(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    keys: [&str; KEYS],
+    mut each: impl FnMut(&mut DatasetBuilder, Row<KEYS>) -> Result<()>,
+) -> Result<()> {
+    builder.place = Place::file(&entry.shown);
+    let head = entry.head()?;
+    ensure!(!head.contains('\0'), "the text is not UTF-8; save the file as UTF-8");
+    let no_header = || {
+        let found = quoted(head.split(['\n', '\r']).next().unwrap_or_default());
+        invalid!(
+            "the header must name {}, parted by commas, semicolons or tabs, but the file starts with {found}",
+            listed(keys)
+        )
+    };
+    let delimiter = delimiter(&head, &keys).ok_or_else(no_header)?;
+    let mut header: Option<Header<KEYS>> = None;
+    entry.with_text(|text| {
+        let mut format = csv::ReaderBuilder::new();
+        format.delimiter(delimiter).has_headers(false).flexible(true);
+        let mut reader = format.from_reader(LineFeeds::new(text.chain(&b"\n"[..])));
+        let mut record = csv::ByteRecord::new();
+        while reader.read_byte_record(&mut record).map_err(unreadable)? {
+            reader.get_mut().start_item();
+            // The record's own position would be that of any blank lines before it.
+            let (inner, open) =
+                (memchr::memchr_iter(b'\n', record.as_slice()).count(), reader.get_ref().ended);
+            builder.place.line = reader.position().line() as usize - inner - usize::from(!open);
+            ensure!(!open, "a quotation mark opens here and never closes");
+            limits::COLUMNS.check(record.len())?;
+            let cells =
+                record.iter().map(|cell| utf8(cell).map(clean)).collect::<Result<Vec<_>>>()?;
+            match &header {
+                _ if cells.iter().all(|cell| cell.is_empty()) => {}
+                None => {
+                    header = Header::new(&cells, keys)?;
+                    if header.is_none() && !cells[0].starts_with("sep=") {
+                        builder.warn(format!(
+                            "{}: skipped, since it stands above the header",
+                            builder.place
+                        ));
+                    }
+                }
+                // Joined files repeat their header.
+                Some(header) if header.names == cells => {}
+                Some(header) => {
+                    let row = header.row(&cells, delimiter, builder)?;
+                    each(builder, row)?;
+                }
+            }
+        }
+        Ok(())
+    })?;
+    builder.place.line = 0;
+    header.map(drop).ok_or_else(no_header)
+}
+
+/// Quotation marks after a space are not seen as such by the parser.
+fn clean(cell: &str) -> &str {
+    if cell.starts_with(' ') { unquoted(cell) } else { cell.trim().trim_start_matches('\u{feff}') }
+}
+
+struct Header<const KEYS: usize> {
+    names: Vec<String>,
+    keys: [usize; KEYS],
+}
+
+impl<const KEYS: usize> Header<KEYS> {
+    fn new(cells: &[&str], keys: [&str; KEYS]) -> Result<Option<Self>> {
+        let keys = keys.map(|key| cells.iter().position(|cell| cell.eq_ignore_ascii_case(key)));
+        if keys.contains(&None) {
+            return Ok(None);
+        }
+        let mut sorted: Vec<_> =
+            cells.iter().filter(|c| !c.is_empty()).map(|c| c.to_lowercase()).collect();
+        sorted.sort_unstable();
+        if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(invalid!("the header names {} twice", quoted(&pair[0])));
+        }
+        let names = cells.iter().map(|&cell| cell.to_owned()).collect();
+        Ok(Some(Self { names, keys: keys.map(Option::unwrap_or_default) }))
+    }
+
+    fn row<'a>(
+        &'a self,
+        cells: &[&'a str],
+        delimiter: u8,
+        builder: &mut DatasetBuilder,
+    ) -> Result<Row<'a, KEYS>> {
+        let width = self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        ensure!(
+            cells.len() >= width && cells[width..].iter().all(|cell| cell.is_empty()),
+            "the row has {}, but the header has {width}",
+            counted(cells.len(), "cell")
+        );
+        let mut others = Vec::new();
+        for (column, (name, &cell)) in self.names.iter().zip(cells).enumerate() {
+            if self.keys.contains(&column) {
+                ensure!(!cell.is_empty(), "the cell under {} is blank", quoted(name));
+            } else if !name.is_empty() && !name.starts_with("Unnamed: ") {
+                others.push((name.as_str(), cell));
+            } else if name.is_empty() && column > 0 && !cell.is_empty() {
+                // Only the first column is the index of pandas.
+                builder.warn(format!(
+                    "{}: column {} has no name and is not used",
+                    builder.place.file,
+                    column + 1
+                ));
+            }
+        }
+        Ok(Row { keys: self.keys.map(|column| cells[column]), others, delimiter })
+    }
+}

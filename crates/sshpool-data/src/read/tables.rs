@@ -1,0 +1,143 @@
+//! Tables: `edges.csv`, and optionally `graphs.csv` and `nodes.csv`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    Format,
+    files::{Entry, Files, only},
+    named::{Attributes, Nodes},
+    sheet::{self, Row},
+};
+use crate::{
+    DatasetBuilder, Result,
+    build::Declared,
+    column::Side,
+    error::ensure,
+    text::{quoted, same_id},
+};
+
+pub(super) const FORMAT: Format = Format { name: "tables", find, read };
+pub(super) const NAMES: [&str; 3] = ["edges", "nodes", "graphs"];
+const EDGE_KEYS: [&str; 3] = ["graph", "source", "target"];
+
+fn is_csv(entry: &Entry) -> bool {
+    ["csv", "tsv"].iter().any(|extension| entry.extension().eq_ignore_ascii_case(extension))
+}
+
+pub(super) fn is_table(entry: &Entry, name: &str) -> bool {
+    is_csv(entry) && entry.stem().eq_ignore_ascii_case(name)
+}
+
+fn find(files: &Files) -> Result<Vec<&Entry>> {
+    Ok(match &files.0[..] {
+        // Alone, the table of edges may have any name.
+        [only] if is_csv(only) || sheet::delimiter(&only.head()?, &EDGE_KEYS).is_some() => {
+            vec![only]
+        }
+        all => all.iter().filter(|entry| is_table(entry, "edges")).collect(),
+    })
+}
+
+fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
+    let edges = only(found)?;
+    let beside = || files.0.iter().filter(|e| e.folder == edges.folder && e.shown != edges.shown);
+    let table = |name| beside().find(|entry| is_table(entry, name));
+    for other in beside().filter(|e| is_csv(e) && !NAMES.iter().any(|name| is_table(e, name))) {
+        builder.warn_unused("file", &other.name);
+    }
+    let mut graphs = Graphs::default();
+    let mut attributes = Attributes::default();
+    if let Some(entry) = table("graphs") {
+        read_graphs(entry, builder, &mut attributes, |builder, id| {
+            Ok(graphs.get(builder, id)?.graph)
+        })?;
+    }
+    attributes.check_target(builder)?;
+    let node_table = table("nodes");
+    if let Some(entry) = node_table {
+        sheet::rows(entry, builder, ["graph", "node"], |builder, row| {
+            let [graph, node] = row.keys;
+            let node = graphs.get(builder, graph)?.declare(builder, node)?;
+            set_columns(builder, Side::Node, node, &row)
+        })?;
+    }
+    sheet::rows(edges, builder, EDGE_KEYS, |builder, row| {
+        let [graph, source, target] = row.keys;
+        let nodes = graphs.get(builder, graph)?;
+        let mut end =
+            |id| if node_table.is_some() { nodes.get(id) } else { nodes.mention(builder, id) };
+        let (source, target) = (end(source)?, end(target)?);
+        let edge = builder.add_edge(source, target)?;
+        set_columns(builder, Side::Edge, edge, &row)
+    })
+}
+
+/// The graphs so far, by id.
+#[derive(Default)]
+struct Graphs {
+    positions: FxHashMap<String, usize>,
+    nodes: Vec<Nodes>,
+}
+
+impl Graphs {
+    /// The graph of this id, which is added if it is new.
+    fn get(&mut self, builder: &mut DatasetBuilder, id: &str) -> Result<&mut Nodes> {
+        let id = same_id(id);
+        if !self.positions.contains_key(id) {
+            self.positions.insert(id.to_owned(), self.nodes.len());
+            self.nodes.push(Nodes::new(builder.add_graph(Some(id.to_owned()))?));
+        }
+        Ok(&mut self.nodes[self.positions[id]])
+    }
+}
+
+/// Reads `graphs.csv`; `position` finds the graph of each id.
+pub(super) fn read_graphs(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    attributes: &mut Attributes,
+    mut position: impl FnMut(&mut DatasetBuilder, &str) -> Result<usize>,
+) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    sheet::rows(entry, builder, ["graph"], |builder, row| {
+        let graph = position(builder, same_id(row.keys[0]))?;
+        ensure!(seen.insert(graph), "the graph {} is listed twice", quoted(row.keys[0]));
+        row.others.iter().try_for_each(|&(name, cell)| match vector(cell) {
+            Some(values) => attributes.set(builder, graph, name, &values),
+            None => attributes.set(builder, graph, name, &[row.decimal(cell)]),
+        })
+    })
+}
+
+fn set_columns<const KEYS: usize>(
+    builder: &mut DatasetBuilder,
+    side: Side,
+    at: usize,
+    row: &Row<KEYS>,
+) -> Result<()> {
+    row.others.iter().try_for_each(|&(name, cell)| match vector(cell) {
+        Some(values) => {
+            ensure!(
+                !values.contains(&"...") || builder.tables[side as usize].ignores(name),
+                "NumPy has shortened the vector under {} with `...`; save it with .tolist()",
+                quoted(name)
+            );
+            builder.set_vector(side, name, at, &values)
+        }
+        None => builder.set_cell(side, name, Declared::Nothing, at, &row.decimal(cell)),
+    })
+}
+
+/// The numbers in `[0.1, 0.2]`, `[0.1 0.2]` or `[np.float64(0.1)]`, but not the atom `[Na+]`.
+fn vector(cell: &str) -> Option<Vec<&str>> {
+    let inner = cell.strip_prefix('[')?.strip_suffix(']')?;
+    let items =
+        inner.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty());
+    let items = items.map(|item| {
+        let wrapped =
+            item.strip_prefix("np.").and_then(|rest| rest.strip_suffix(')')?.split_once('('));
+        let item = wrapped.map_or(item, |(_, value)| value);
+        (item.parse::<f64>().is_ok() || ["...", "None"].contains(&item)).then_some(item)
+    });
+    items.take(crate::limits::COLUMNS.most as usize + 1).collect()
+}
