@@ -143,13 +143,23 @@ impl Header {
         }
         let mut classes = HashMap::new();
         for (place, name) in names.iter().enumerate() {
-            if let Some(class) = name.strip_prefix("p_").or_else(|| name.strip_prefix("P_"))
+            if let Some(class) =
+                name.strip_prefix(['p', 'P']).and_then(|rest| rest.strip_prefix(['_', ' ']))
                 && classes.insert(same_label(class), place).is_some()
             {
                 return Err(format!("line 1 has two columns for the class `{class}`"));
             }
         }
         Ok(Self { width: names.len(), columns, classes })
+    }
+
+    /// Letter case matters only where it tells two classes apart.
+    fn column_of(&self, class: &str, all: &[String]) -> Option<usize> {
+        let alike = self
+            .classes
+            .iter()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(class) && !all.contains(name));
+        self.classes.get(class).or_else(|| alike.map(|(_, column)| column).min()).copied()
     }
 }
 
@@ -176,7 +186,7 @@ impl<'a> Lookup<'a> {
                 .record
                 .classes
                 .iter()
-                .map(|class| header.classes.get(class).copied())
+                .map(|class| header.column_of(class, &data.record.classes))
                 .collect(),
         }
     }

@@ -1,5 +1,7 @@
 //! The score at each value of one key of the grid.
 
+use std::collections::{BTreeMap, HashSet};
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -18,13 +20,14 @@ pub(super) struct SettingScore {
     pub score: Estimate,
 }
 
-/// The keys that some model's grid sets.
+/// The keys that take more than one value in the study.
 pub(super) fn keys(study: &Results) -> Vec<String> {
+    let mut values: BTreeMap<&String, HashSet<&Value>> = BTreeMap::new();
     let candidates = study.cells.iter().flat_map(|cell| &cell.model.candidates);
-    distinct(candidates.flat_map(|candidate| candidate.settings.keys()))
-        .into_iter()
-        .cloned()
-        .collect()
+    for (key, value) in candidates.flat_map(|candidate| &candidate.settings) {
+        values.entry(key).or_default().insert(value);
+    }
+    values.into_iter().filter(|(_, values)| values.len() > 1).map(|(key, _)| key.clone()).collect()
 }
 
 /// Numbers ascend; other values keep the grid's order.

@@ -179,7 +179,7 @@ impl Report {
             );
         }
         let note = "What each fold's best test epoch would have added. These figures are inflated and are not results. \
-                    A dash: test accuracy was not recorded for every epoch.";
+                    A dash: test accuracy was not recorded epoch by epoch.";
         Section::new("Leak: choosing the epoch on the test graphs", note, table)
     }
 

@@ -178,7 +178,7 @@ fn chosen(cell: &Cell) -> Vec<Chosen> {
         folds: cell.finished.iter().filter(|outer| outer.chosen == index).count(),
     };
     let mut chosen: Vec<_> = cell.model.candidates.iter().enumerate().map(wins).collect();
-    chosen.retain(|point| point.folds > 0 && !point.settings.is_empty());
+    chosen.retain(|point| point.folds > 0 && cell.model.candidates.len() > 1);
     chosen.sort_by_key(|point| std::cmp::Reverse(point.folds));
     chosen
 }

@@ -78,6 +78,7 @@ fn predictions_read_back_however_they_were_saved() {
         text.replace(',', "\t"),
         text.replace(',', " , ").replacen("dataset", "Dataset", 1),
         text.replace(",1,", ",1.0,"),
+        text.replace("p_", "P "),
         indexed,
     ] {
         let report = with(&lab, &saved, ReportOptions::default()).unwrap();
@@ -113,6 +114,9 @@ fn predictions_on_other_folds_are_refused() {
     ] {
         assert_has(&with(&lab, text, ReportOptions::default()).err().unwrap().to_string(), cause);
     }
+    let capitals = text.replacen(lines[0], &lines[0].to_uppercase(), 1);
+    let whole = with(&lab, capitals, ReportOptions::default()).unwrap();
+    assert_eq!(whole.results[0].means, whole.results[1].means);
     let half = with(&lab, lines[..101].join("\n"), ReportOptions::default()).unwrap();
     assert_eq!((half.results[1].fits, half.results[1].accuracy), (1, None));
 }

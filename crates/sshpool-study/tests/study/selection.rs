@@ -149,6 +149,15 @@ fn a_grid_gives_each_model_its_distinct_candidates() {
 }
 
 #[test]
+fn one_candidate_is_no_choice() {
+    let lab = Lab::new("models = ['plain']\ngrid = { epochs = [5], note = ['a', 'b'] }");
+    let run = lab.run(1);
+    let report = json!(run.report(&ReportOptions::default()).unwrap());
+    assert_eq!(run.finished, 10);
+    assert_eq!([&report["results"][0]["chosen"], &report["by_setting"]], [&json!([]); 2]);
+}
+
+#[test]
 fn a_sample_is_seeded_and_grows_by_keeping_its_points() {
     let sample = |size: usize, seed: u64| {
         let values: Vec<usize> = (0..1000).collect();
