@@ -159,7 +159,7 @@ const BLANK: &str = "\"\"";
 
 /// How TU files spell each of the ascending `levels`: as it is, unless one would not read back.
 fn spell(levels: &[String], what: &str, lost: &mut Vec<String>) -> Vec<String> {
-    let awkward = |c: char| c.is_whitespace() || ",\"\u{feff}".contains(c);
+    let awkward = |c: char| c.is_whitespace() || ",;\"\u{feff}".contains(c);
     let renumber = levels.iter().any(|level| level.contains(awkward));
     let filled = || levels.iter().filter(|level| !level.is_empty());
     if renumber {

@@ -31,6 +31,8 @@ mod limits;
 mod output;
 mod read;
 mod registry;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use adjacency::Adjacency;

@@ -53,9 +53,25 @@ pub(crate) fn whole(text: &str) -> Option<usize> {
     })
 }
 
+/// The position that `--target 2` or `--target y.2` picks among unnamed targets.
+pub(crate) fn target_position(target: &str) -> Option<usize> {
+    target.strip_prefix("y.").unwrap_or(target).parse().ok()
+}
+
 /// Whether R, a spreadsheet or a database writes this for a missing number.
 pub(crate) fn means_missing(text: &str) -> bool {
     matches!(text, "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NULL" | "null" | "None" | "\\N")
+}
+
+/// `NaN`, `inf`, `1,5`, `1 200`, `12%`, `#DIV/0!` and their like: not numbers, yet not words.
+pub(crate) fn seems_numeric(word: &str) -> bool {
+    let decoration =
+        |c: char| c.is_whitespace() || ",'’%$€£¥()−．".contains(c) || ('０'..='９').contains(&c);
+    word.parse::<f64>().is_ok()
+        || word.starts_with('#') && word.ends_with(['!', '?'])
+        || word.contains(decoration)
+            && word.contains(char::is_numeric)
+            && word.chars().all(|c| decoration(c) || c.is_ascii_digit() || "+-.".contains(c))
 }
 
 /// Sorts ascending, by number where all are numbers. The blank label comes last.

@@ -6,10 +6,11 @@ use crate::{
     Error, Kind, Result,
     column::{Column, Labels, Values},
     error::{Place, invalid},
-    text::{exact_number, means_missing, number, quoted, same_id},
+    text::{exact_number, means_missing, number, quoted, same_id, seems_numeric},
 };
 
 pub(super) const BY_FORMAT: &str = "by the format";
+pub(super) const AS_STRING: &str = "declared a string";
 
 #[derive(Default)]
 pub(super) struct Draft {
@@ -101,6 +102,12 @@ impl Draft {
             {
                 return Err(self.not_a_number(word).at(place));
             }
+            (Some(decided @ (_, AS_STRING)), None, _) => {
+                if self.cells.numbers.iter().any(|value| value.fract().abs() > 0.0) {
+                    warnings.push(format!("column {name} holds fractions as strings, so it is categorical; data.numeric makes it numbers"));
+                }
+                decided
+            }
             (Some(decided), ..) => decided,
             (None, Some((place, word)), _) => {
                 if numbers > self.cells.word_codes.iter().flatten().count() {
@@ -139,12 +146,4 @@ fn put<T: Clone>(values: &mut Vec<T>, row: usize, value: T, blank: T) {
         values.resize(row + 1, blank);
     }
     values[row] = value;
-}
-
-/// `NaN`, `inf`, `1,5`, `1 200`, `12%`, `$3` and their like: one-hotting them would be a misread.
-fn seems_numeric(word: &str) -> bool {
-    let decoration = |c: char| c.is_whitespace() || ",'’%$€£¥()−".contains(c);
-    word.parse::<f64>().is_ok()
-        || word.contains(decoration)
-            && number(&word.replace(|c| decoration(c) || c == '.', "")).is_some()
 }

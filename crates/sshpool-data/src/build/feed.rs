@@ -7,7 +7,7 @@ use crate::{
     dataset::Head,
     error::{ensure, invalid},
     limits,
-    text::{counted, means_missing, number, quoted, same_id, same_label},
+    text::{counted, means_missing, number, quoted, same_id, same_label, target_position},
 };
 
 impl DatasetBuilder {
@@ -37,18 +37,22 @@ impl DatasetBuilder {
     pub(crate) fn set_targets<T: AsRef<str>>(&mut self, graph: usize, targets: &[T]) -> Result<()> {
         let count = targets.len();
         let chosen = match (&self.config.target, targets) {
-            (_, []) => return Ok(()),
+            _ if targets.iter().all(|target| target.as_ref().is_empty()) => return Ok(()),
             (None, [only]) => only,
-            (Some(_), [only]) if self.predicting => only,
-            (None, _) if self.predicting => return Ok(()),
+            // New graphs may have just the one target that was picked, or none that the model knows.
+            (Some(target), [only]) if self.predicting && target_position(target).is_some() => only,
+            (target, _)
+                if self.predicting && target.as_deref().and_then(target_position).is_none() =>
+            {
+                return Ok(());
+            }
             (None, _) => Err(invalid!(
                 "there are several targets ({count}), but a graph has one class; \
                  --target 0 to --target {} picks one",
                 count - 1
             ))?,
             (Some(target), _) => {
-                let index = target.strip_prefix("y.").unwrap_or(target).parse::<usize>().ok();
-                index.and_then(|index| targets.get(index)).ok_or_else(|| {
+                target_position(target).and_then(|index| targets.get(index)).ok_or_else(|| {
                     let (target, count) = (quoted(target), counted(count, "target"));
                     invalid!("there is no target {target}, only {count} numbered from 0")
                 })?
@@ -218,7 +222,12 @@ impl DatasetBuilder {
     /// Notes something once, however often it happens.
     pub(crate) fn warn(&mut self, warning: String) {
         const MOST: usize = 50;
-        if self.warnings.len() < MOST && !self.warnings.contains(&warning) {
+        let warning = if self.warnings.len() < MOST || self.warnings.contains(&warning) {
+            warning
+        } else {
+            "there is more to warn of".into()
+        };
+        if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }

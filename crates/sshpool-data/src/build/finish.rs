@@ -4,13 +4,13 @@ use std::{mem, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
-use super::{DatasetBuilder, Table};
+use super::{DatasetBuilder, Table, oddities::oddities};
 use crate::{
     Adjacency, Dataset, Graph, Result,
     column::{Column, Labels, Side, Values, positions_in},
     dataset::Repairs,
     error::ensure,
-    text::{counted, listed, means_missing, names_column, number, quoted, sort_labels},
+    text::{listed, means_missing, names_column, number, quoted, sort_labels},
 };
 
 /// A chunk ends with the graph that takes it past this many graphs, or nodes and edges and values.
@@ -198,42 +198,4 @@ fn assign_classes(graphs: &mut [Graph]) -> Vec<String> {
         graph.class = class.map(|class| class as usize);
     }
     classes
-}
-
-fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
-    let graphs = |is: fn(&Graph) -> bool| dataset.graphs.iter().filter(|graph| is(graph)).count();
-    let unlabelled = if predicting { 0 } else { graphs(|graph| graph.label().is_none()) };
-    let ids: FxHashSet<_> = dataset.graphs.iter().map(Graph::id).collect();
-    let Repairs { self_loops, disagreeing, .. } = dataset.repairs;
-    let counts = [
-        (graphs(|graph| graph.node_count() == 0), "graph", "without nodes left out"),
-        (unlabelled, "graph", "without a label left out of training"),
-        (dataset.graphs.len() - ids.len(), "graph", "with the id of an earlier one"),
-        (self_loops, "self-loop", "dropped"),
-        (
-            disagreeing,
-            "edge",
-            "listed again with values that disagree; kept the mean of the numbers and the least of the labels",
-        ),
-    ];
-    let found = counts.into_iter().filter(|(count, ..)| *count > 0);
-    let mut warnings: Vec<_> =
-        found.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect();
-    for side in Side::BOTH {
-        let blanks = dataset.columns(side).iter().map(|column| (&column.name, column.blanks()));
-        let (names, counts): (Vec<_>, Vec<_>) = blanks.filter(|(_, count)| *count > 0).unzip();
-        if !names.is_empty() {
-            warnings.push(format!(
-                "{} in the {side} columns {}: a blank is the training mean, or a category of its own",
-                counted(counts.iter().sum(), "blank cell"),
-                listed(names)
-            ));
-        }
-    }
-    let folded: FxHashSet<_> = dataset.classes.iter().map(|class| class.to_lowercase()).collect();
-    if folded.len() < dataset.classes.len() {
-        warnings
-            .push(format!("some classes differ only in letter case: {}", listed(&dataset.classes)));
-    }
-    warnings
 }

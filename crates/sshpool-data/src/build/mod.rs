@@ -3,6 +3,7 @@
 mod draft;
 mod feed;
 mod finish;
+mod oddities;
 mod table;
 
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Rows,
-    draft::{BY_FORMAT, Draft},
+    draft::{AS_STRING, BY_FORMAT, Draft},
 };
 use crate::{
     DataConfig, Kind, Result,
@@ -169,7 +169,7 @@ impl Table {
             _ if categorical => Some((Kind::Categorical, "data.categorical")),
             _ if numeric => Some((Kind::Numeric, "data.numeric")),
             (_, Declared::Format(kind)) => Some((kind, BY_FORMAT)),
-            (_, Declared::Text) => Some((Kind::Categorical, "declared a string")),
+            (_, Declared::Text) => Some((Kind::Categorical, AS_STRING)),
             _ if named && vector_name(&lower).ends_with("label") => {
                 Some((Kind::Categorical, "its name ends in `label`"))
             }

@@ -190,7 +190,7 @@ impl Parser<'_> {
 
     fn append(&mut self, text: &str) -> Result<()> {
         if matches!(self.open.last(), Some(Open::Data(_) | Open::Default)) {
-            limits::LINE.check(self.text.len() + text.len())?;
+            limits::ROW.check(self.text.len() + text.len())?;
             self.text.push_str(text);
         }
         Ok(())
@@ -210,7 +210,9 @@ impl Parser<'_> {
             (Some(Open::Owner(owner, given)), _) => {
                 let domain = match owner {
                     Owner::Graph(_) => {
-                        self.nodes.take().map_or(Ok(()), |nodes| nodes.check_declared())?;
+                        self.nodes
+                            .take()
+                            .map_or(Ok(()), |nodes| nodes.check_declared(self.builder))?;
                         "graph"
                     }
                     Owner::Row(side, _) => ["node", "edge"][side as usize],

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
+    de::{MapAccess, SeqAccess, Visitor},
 };
 use serde_json::value::RawValue;
 
@@ -84,13 +84,31 @@ pub(super) fn is_list(value: &RawValue) -> bool {
 
 /// The items of the list `name`.
 pub(super) fn list<'a>(value: &'a RawValue, name: &str) -> Result<Vec<&'a RawValue>> {
-    ensure!(
-        is_list(value),
-        "expected a list in {}, but found {}",
-        quoted(name),
-        quoted(value.get())
-    );
-    serde_json::from_str(value.get()).map_err(|cause| malformed(&cause, value.get()))
+    struct Items;
+    impl<'de> Visitor<'de> for Items {
+        type Value = Vec<&'de RawValue>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a list")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(
+            self,
+            mut list: A,
+        ) -> std::result::Result<Self::Value, A::Error> {
+            let mut items = Vec::new();
+            while let Some(item) = list.next_element()? {
+                limits::ITEMS.check(items.len() + 1).map_err(serde::de::Error::custom)?;
+                items.push(item);
+            }
+            Ok(items)
+        }
+    }
+    let text = value.get();
+    ensure!(is_list(value), "expected a list in {}, but found {}", quoted(name), quoted(text));
+    serde_json::Deserializer::from_str(text)
+        .deserialize_seq(Items)
+        .map_err(|cause| malformed(&cause, text))
 }
 
 /// A string's content, a number's digits, `true` or `false`, or nothing for null.

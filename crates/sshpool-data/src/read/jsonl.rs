@@ -13,7 +13,8 @@ use crate::{
     build::Declared,
     column::Side,
     error::{ensure, invalid},
-    text::{is_digits, listed, quoted, same_id},
+    limits,
+    text::{listed, quoted, same_id, target_position},
 };
 
 pub(super) const FORMAT: Format = Format { name: "JSON Lines", find, read };
@@ -28,6 +29,12 @@ const BLOCKS: [(&[&str], Side, Kind); 5] = [
 ];
 
 fn find(files: &Files) -> Result<Vec<&Entry>> {
+    if let [only] = &files.0[..]
+        && only.extension() == "jsonl"
+        && !is_node_link(&only.head()?)
+    {
+        return Ok(vec![only]);
+    }
     starting(files.with_extension(&["jsonl", "ndjson", "json"]), |head| {
         // Among other files, only JSON with edges is a data set.
         let has_edges = head.contains("\"edge_index\"") || head.contains("\"edges\"");
@@ -62,12 +69,8 @@ fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()>
 /// Returns whether the line has the target.
 fn read_label(object: &mut Object, graph: usize, builder: &mut DatasetBuilder) -> Result<bool> {
     let target = builder.config.target.clone();
-    let key = target.filter(|target| !is_digits(target.strip_prefix("y.").unwrap_or(target)));
-    if let Some(key) = key {
-        // An export has moved the target to `y`.
-        let value =
-            object.take(&[&key]).or_else(|| builder.predicting.then(|| object.take(&["y"]))?);
-        let Some(value) = value else { return Ok(false) };
+    if let Some(key) = target.filter(|target| target_position(target).is_none()) {
+        let Some(value) = object.take(&[&key]) else { return Ok(false) };
         return builder.set_only_target(graph, &targets(value, &key)?).map(|()| true);
     }
     let Some(value) = object.take(&["y", "label"]) else { return Ok(false) };
@@ -158,6 +161,7 @@ fn read_edges(object: &mut Object) -> Result<Vec<(usize, usize)>> {
 }
 
 fn nodes(row: &RawValue) -> Result<Vec<usize>> {
+    limits::ITEMS.check(memchr::memchr_iter(b',', row.get().as_bytes()).count() + 1)?;
     serde_json::from_str(row.get()).or_else(|_| {
         list(row, "edge_index")?.into_iter().map(|node| count(node.get(), "a node")).collect()
     })

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     DatasetBuilder, Result,
     error::{ensure, invalid},
-    text::{is_digits, quoted, same_id},
+    text::{quoted, same_id, target_position},
 };
 
 /// The nodes of one graph, by the user's ids.
@@ -48,18 +48,25 @@ impl Nodes {
     }
 
     /// The node of this id, which must have been declared.
-    pub fn get(&self, id: &str) -> Result<usize> {
-        self.by_id.get(same_id(id)).map(|&(node, _)| node).ok_or_else(|| undeclared(id))
+    pub fn get(&self, builder: &DatasetBuilder, id: &str) -> Result<usize> {
+        self.by_id
+            .get(same_id(id))
+            .map(|&(node, _)| node)
+            .ok_or_else(|| self.undeclared(builder, id))
     }
 
-    pub fn check_declared(&self) -> Result<()> {
+    pub fn check_declared(&self, builder: &DatasetBuilder) -> Result<()> {
         let missing = self.by_id.iter().filter(|(_, (_, declared))| !declared);
-        missing.min_by_key(|(_, (node, _))| node).map_or(Ok(()), |(id, _)| Err(undeclared(id)))
+        let first = missing.min_by_key(|(_, (node, _))| node);
+        first.map_or(Ok(()), |(id, _)| Err(self.undeclared(builder, id)))
     }
-}
 
-fn undeclared(id: &str) -> crate::Error {
-    invalid!("an edge names the node {}, which is not among its graph's nodes", quoted(id))
+    fn undeclared(&self, builder: &DatasetBuilder, id: &str) -> crate::Error {
+        let (id, graph) = (quoted(id), quoted(&builder.heads[self.graph].id));
+        invalid!(
+            "an edge names the node {id}, which is not listed among the nodes of graph {graph}"
+        )
+    }
 }
 
 /// Gives a graph its class, split and group from its named attributes.
@@ -83,9 +90,7 @@ impl Attributes {
         if target.is_some_and(is) {
             self.target_seen = true;
             builder.set_only_target(graph, values)
-        } else if (is("label") || is("y"))
-            && target.is_none_or(|t| is_digits(t.trim_start_matches("y.")))
-        {
+        } else if (is("label") || is("y")) && target.is_none_or(|t| target_position(t).is_some()) {
             self.target_seen = true;
             if values.len() < 2 && first.is_empty() {
                 return Ok(());

@@ -114,9 +114,13 @@ fn read_graph(
         cursor.go_to(edge, builder);
         let mut edge = Object::parse(edge.get())?;
         let mut end = |key| {
-            nodes.get(&id(edge.take(&[key]).ok_or_else(|| invalid!("an edge has no `{key}`"))?)?)
+            nodes.get(
+                builder,
+                &id(edge.take(&[key]).ok_or_else(|| invalid!("an edge has no `{key}`"))?)?,
+            )
         };
-        let row = builder.add_edge(end("source")?, end("target")?)?;
+        let (source, target) = (end("source")?, end("target")?);
+        let row = builder.add_edge(source, target)?;
         if multigraph {
             edge.take(&["key"]);
         }

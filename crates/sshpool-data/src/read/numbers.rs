@@ -10,13 +10,14 @@ use crate::{
     text::{counted, quoted, whole},
 };
 
-/// The fields of a line, parted by commas or else by white space. `""` is a blank.
-pub(super) fn fields(line: &str) -> Result<Vec<&str>> {
+const SEPARATORS: [char; 2] = [';', ','];
+
+/// The fields of a line, parted by semicolons, or else commas, or else white space. `""` is a blank.
+fn fields(line: &str) -> Result<Vec<&str>> {
     let most = limits::COLUMNS.most as usize + 1;
-    let fields: Vec<_> = if line.contains(',') {
-        line.split(',').take(most).map(unquoted).collect()
-    } else {
-        line.split_whitespace().take(most).map(unquoted).collect()
+    let fields: Vec<_> = match SEPARATORS.into_iter().find(|&separator| line.contains(separator)) {
+        Some(separator) => line.split_terminator(separator).take(most).map(unquoted).collect(),
+        None => line.split_whitespace().take(most).map(unquoted).collect(),
     };
     limits::COLUMNS.check(fields.len())?;
     Ok(fields)
@@ -24,12 +25,17 @@ pub(super) fn fields(line: &str) -> Result<Vec<&str>> {
 
 pub(super) fn unquoted(field: &str) -> &str {
     let field = field.trim();
-    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
+    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field).trim()
+}
+
+/// A spreadsheet saves an empty row as its separators.
+fn is_blank(line: &str) -> bool {
+    line.chars().all(|c| c == ' ' || SEPARATORS.contains(&c))
 }
 
 /// A count or position; `what` says of what.
 pub(super) fn count(text: &str, what: &str) -> Result<usize> {
-    whole(text)
+    whole(unquoted(text))
         .ok_or_else(|| invalid!("expected {what}, a whole number, but found {}", quoted(text)))
 }
 
@@ -54,7 +60,7 @@ pub(super) fn filled_lines(
     builder: &mut DatasetBuilder,
     mut each: impl FnMut(&mut DatasetBuilder, &str) -> Result<()>,
 ) -> Result<()> {
-    entry.lines(builder, |builder, line| if line.is_empty() { Ok(()) } else { each(builder, line) })
+    entry.lines(builder, |builder, line| if is_blank(line) { Ok(()) } else { each(builder, line) })
 }
 
 /// Reads a file with a line for each node, or for each listed edge, into a block of columns.
@@ -89,7 +95,10 @@ pub(super) fn read_labels(
     let mut lines = Vec::new();
     entry.lines(builder, |builder, line| {
         limits::GRAPHS.check(lines.len())?;
-        lines.push((builder.place.line, line.to_owned()));
+        lines.push((
+            builder.place.line,
+            if is_blank(line) { String::new() } else { line.to_owned() },
+        ));
         Ok(())
     })?;
     // Blank lines are missing labels only where the others do not suffice.
@@ -113,8 +122,12 @@ pub(super) fn read_labels(
             builder.add_graph(Some((graph + 1).to_string()))?;
         }
         let mut targets = fields(line)?;
-        if !line.contains(',') && targets.iter().any(|target| target.parse::<f64>().is_err()) {
+        if !line.contains(SEPARATORS) && targets.iter().any(|target| target.parse::<f64>().is_err())
+        {
             targets = vec![unquoted(line)];
+        } else if line.ends_with(SEPARATORS) && builder.config.target.is_some() {
+            // Among several targets, the last may be blank.
+            targets.push("");
         }
         builder.set_targets(graph, &targets)?;
     }

@@ -139,10 +139,10 @@ pub(super) struct LineFeeds<R> {
 
 impl<R> LineFeeds<R> {
     pub fn new(inner: R) -> Self {
-        Self { inner: Bounded::new(inner, &limits::LINE), after_return: false, ended: false }
+        Self { inner: Bounded::new(inner, &limits::ROW), after_return: false, ended: false }
     }
 
-    /// Each row or tag may be as long as a line.
+    /// The limit is on each row or tag, not on their sum.
     pub fn start_item(&mut self) {
         self.inner.given = 0;
     }

@@ -64,8 +64,9 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
     sheet::rows(edges, builder, EDGE_KEYS, |builder, row| {
         let [graph, source, target] = row.keys;
         let nodes = graphs.get(builder, graph)?;
-        let mut end =
-            |id| if node_table.is_some() { nodes.get(id) } else { nodes.mention(builder, id) };
+        let mut end = |id| {
+            if node_table.is_some() { nodes.get(builder, id) } else { nodes.mention(builder, id) }
+        };
         let (source, target) = (end(source)?, end(target)?);
         let edge = builder.add_edge(source, target)?;
         set_columns(builder, Side::Edge, edge, &row)

@@ -3,7 +3,7 @@
 use super::{
     Format,
     files::{Entry, Files, only},
-    numbers::{count, filled_lines, pair, read_block, read_labels, unquoted},
+    numbers::{count, filled_lines, pair, read_block, read_labels},
 };
 use crate::{
     DatasetBuilder, Kind, Result, build::Declared, column::Side, error::ensure, limits,
@@ -78,7 +78,7 @@ fn read_nodes(indicator: &Entry, builder: &mut DatasetBuilder) -> Result<()> {
     let mut owners = Vec::new();
     let mut highest = (0, 0);
     filled_lines(indicator, builder, |builder, line| {
-        let graph = count(unquoted(line), "a graph")?;
+        let graph = count(line, "a graph")?;
         ensure!(graph > 0, "there is no graph 0: TU files number their graphs from 1");
         limits::GRAPHS.check(graph)?;
         limits::NODES.check(owners.len() + 1)?;

@@ -1,0 +1,128 @@
+//! Tests of the crate as a whole, on small inputs written here and on the example files.
+
+mod audit;
+mod catalog;
+mod features;
+mod folds;
+mod formats;
+mod properties;
+mod reading;
+
+use std::{
+    fs,
+    io::{Cursor, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::TempDir;
+
+use crate::{column::Side, *};
+
+type Texts<'a> = [(&'a str, &'a str)];
+type Contents = Vec<(String, Vec<u8>)>;
+
+const EXAMPLES: [&str; 7] =
+    ["tu", "rings.jsonl", "tables", "dgcnn.txt", "ogb", "graphml", "node-link"];
+
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/examples").join(name)
+}
+
+/// Each file of an example, by its path among the examples.
+fn example_files(name: &str) -> Contents {
+    let Ok(children) = fs::read_dir(example(name)) else {
+        return vec![(name.to_owned(), fs::read(example(name)).unwrap())];
+    };
+    let mut children: Vec<_> = children.map(|child| child.unwrap().file_name()).collect();
+    children.sort();
+    children
+        .iter()
+        .flat_map(|child| example_files(&format!("{name}/{}", child.display())))
+        .collect()
+}
+
+fn folder(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name.as_ref());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+fn zipped(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in files {
+        zip.start_file(name.as_ref(), zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_ref()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// Opens the only file, or else the folder of them all.
+fn open_with(
+    files: &[(impl AsRef<str>, impl AsRef<[u8]>)],
+    config: &DataConfig,
+) -> Result<Dataset> {
+    let folder = folder(files);
+    let only = if let [(name, _)] = files { name.as_ref() } else { "" };
+    Dataset::open(&folder.path().join(only), config)
+}
+
+#[track_caller]
+fn open(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Dataset {
+    open_with(files, &DataConfig::default()).unwrap()
+}
+
+#[track_caller]
+fn jsonl(lines: &str) -> Dataset {
+    open(&[("g.jsonl", lines)])
+}
+
+#[track_caller]
+fn assert_fails<T>(result: Result<T>, parts: &[&str]) {
+    let Err(error) = result else { panic!("no error with {parts:?}") };
+    assert!(parts.iter().all(|part| error.to_string().contains(part)), "{error}\nlacks {parts:?}");
+}
+
+#[track_caller]
+fn assert_refused(files: &Texts, parts: &[&str]) {
+    assert_fails(open_with(files, &DataConfig::default()), parts);
+}
+
+#[track_caller]
+fn assert_says(lines: &[String], part: &str) {
+    assert!(lines.iter().any(|line| line.contains(part)), "{lines:?} lacks {part:?}");
+}
+
+fn ids(dataset: &Dataset) -> Vec<&str> {
+    dataset.graphs().iter().map(Graph::id).collect()
+}
+
+fn edges(dataset: &Dataset, graph: usize) -> Vec<(u32, u32)> {
+    dataset.graphs()[graph].adjacency().edges().collect()
+}
+
+/// Each column as `name kind: value|value`.
+fn columns(dataset: &Dataset, side: Side) -> Vec<String> {
+    let describe = |column: &column::Column| {
+        let values: Vec<_> = (0..dataset.row_count(side)).map(|row| column.text(row)).collect();
+        format!("{} {}: {}", column.name, column.kind(), values.join("|"))
+    };
+    dataset.columns(side).iter().map(describe).collect()
+}
+
+fn names(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}
+
+fn built(graphs: impl IntoIterator<Item = NewGraph>) -> Dataset {
+    let mut builder = DatasetBuilder::new("test");
+    graphs.into_iter().for_each(|graph| builder.add(graph).unwrap());
+    builder.finish().unwrap()
+}
+
+fn graph(label: impl ToString, nodes: usize, edges: &[(u32, u32)]) -> NewGraph {
+    NewGraph { label: Some(label.to_string()), nodes, edges: edges.to_vec(), ..NewGraph::default() }
+}
