@@ -1,1 +1,39 @@
+//! The `sshpool-train` command line, as a function.
+//!
+//! To run a method of your own through every command, studies included, call [`main`] from your
+//! own binary with [`sshpool_nn::METHODS`] and your [`Method`].
+#![warn(missing_docs)]
 
+mod backend;
+mod cli;
+mod commands;
+mod config;
+mod explain;
+mod fit;
+mod output;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+/// The allocator of the `sshpool-train` binary. The system's returns large blocks to the kernel,
+/// and training then faults them back in at every step.
+pub use mimalloc::MiMalloc as Allocator;
+use sshpool_nn::Method;
+
+/// Runs the command that this process was given, with these methods behind `--model`.
+pub fn main(methods: &[Method]) -> ExitCode {
+    let Err(error) = commands::run(cli::parse(methods), methods) else { return ExitCode::SUCCESS };
+    // `| head` closes the pipe on purpose.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let mut message = String::new();
+    for cause in error.chain().map(ToString::to_string) {
+        // Library errors often quote their own source.
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    output::note(format_args!("error{}", message.trim_end()));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,180 @@
+//! The settings of every model. Each method reads those that apply to it.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::ops::RangeBounds;
+
+use serde::{Deserialize, Serialize};
+
+use crate::wlsk::WlskConfig;
+use crate::{Error, Result};
+
+/// The `[model]` table of a config. Its default is the model of the SSHPool paper.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ModelConfig {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+    /// The layers of the encoder, or a rival's stages.
+    pub layers: usize,
+    /// The kind of the encoder's layers.
+    pub conv: ConvKind,
+    /// The most clusters at each level.
+    pub clusters: Vec<usize>,
+    /// Select sees features minus their graph's mean.
+    pub centre: bool,
+    /// The hard choice of cluster passes its probability's gradient.
+    pub straight_through: bool,
+    /// Each connected part of a cluster becomes a coarse node of its own.
+    pub connected: bool,
+    /// Separated subgraphs have self-loops.
+    pub self_loops: bool,
+    /// A node's sum over its subgraph is divided by 1 + its weighted degree there.
+    pub degree_scaling: bool,
+    /// Each cluster's matrix starts near the identity.
+    pub identity_start: bool,
+    /// Layer normalisation follows each level.
+    pub layer_norm: bool,
+    /// A GIN layer runs on each coarse graph.
+    pub coarse_conv: bool,
+    /// Attention is added to its queries, instead of replacing them.
+    pub attention_residual: bool,
+    /// How the last level becomes one vector.
+    pub readout: Readout,
+    /// The head also sees every level before the last.
+    pub level_readout: bool,
+    /// The head also sees the encoder's nodes, as sum / √n ‖ max.
+    pub encoder_readout: bool,
+    /// The share of nodes that `topk` and `asapool` keep.
+    pub ratio: f64,
+    /// The dropout rate of attention weights in `asapool`, `adamgnn` and `sugar`.
+    pub attention_dropout: f64,
+    /// `dgcnn` keeps as many nodes as this percentile of the training graphs has.
+    pub size_percentile: usize,
+    /// The settings of `sugar`.
+    pub sugar: SugarConfig,
+    /// The settings of `wlsk`.
+    pub wlsk: WlskConfig,
+    /// The settings of methods of your own.
+    pub extra: BTreeMap<String, serde_json::Value>,
+}
+
+/// A kind of graph convolution.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ConvKind {
+    /// [`crate::conv::Gcn`]
+    Gcn,
+    /// [`crate::conv::Gin`], with a residual.
+    Gin,
+}
+
+/// How a graph's rows become one vector.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Readout {
+    /// Their sum.
+    Sum,
+    /// Their mean.
+    Mean,
+    /// Their mean beside their maximum.
+    MeanMax,
+}
+
+/// The `[model.sugar]` table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SugarConfig {
+    /// The most subgraphs sampled from a graph.
+    pub subgraphs: usize,
+    /// The most nodes in a subgraph.
+    pub subgraph_size: usize,
+    /// Subgraphs are joined if they share more nodes than this.
+    pub overlap: usize,
+    /// Attention heads.
+    pub heads: usize,
+    /// The weight of the mutual-information loss.
+    pub information: f64,
+    /// How far Q-learning moves the kept share of subgraphs in an epoch.
+    pub step: f64,
+}
+
+impl Default for SugarConfig {
+    fn default() -> Self {
+        Self {
+            subgraphs: 300,
+            subgraph_size: 10,
+            overlap: 0,
+            heads: 6,
+            information: 0.8,
+            step: 0.05,
+        }
+    }
+}
+
+impl Default for ModelConfig {
+    fn default() -> Self {
+        Self {
+            width: 20,
+            dropout: 0.5,
+            layers: 1,
+            conv: ConvKind::Gcn,
+            clusters: vec![128, 64, 32],
+            centre: false,
+            straight_through: true,
+            connected: false,
+            self_loops: true,
+            degree_scaling: false,
+            identity_start: false,
+            layer_norm: false,
+            coarse_conv: false,
+            attention_residual: false,
+            readout: Readout::Sum,
+            level_readout: false,
+            encoder_readout: false,
+            ratio: 0.5,
+            attention_dropout: 0.0,
+            size_percentile: 60,
+            sugar: SugarConfig::default(),
+            wlsk: WlskConfig::default(),
+            extra: BTreeMap::new(),
+        }
+    }
+}
+
+impl ModelConfig {
+    /// Names the first setting that is out of range.
+    pub fn validate(&self) -> Result<()> {
+        within("width", self.width, 1..=4096)?;
+        within("dropout", self.dropout, 0.0..1.0)?;
+        within("layers", self.layers, 1..=64)?;
+        within("clusters (the number of levels)", self.clusters.len(), 0..=16)?;
+        self.clusters.iter().try_for_each(|&count| within("clusters", count, 1..=4096))?;
+        within("ratio", self.ratio, 0.001..=1.0)?;
+        within("attention_dropout", self.attention_dropout, 0.0..1.0)?;
+        within("size_percentile", self.size_percentile, 0..=100)?;
+        within("sugar.subgraphs", self.sugar.subgraphs, 1..=4096)?;
+        within("sugar.subgraph_size", self.sugar.subgraph_size, 1..=256)?;
+        within("sugar.heads", self.sugar.heads, 1..=64)?;
+        within("sugar.information", self.sugar.information, 0.0..=1000.0)?;
+        within("sugar.step", self.sugar.step, 0.0001..=0.5)?;
+        self.wlsk.validate().map_err(Error::Invalid)
+    }
+}
+
+fn within<T: PartialOrd + Debug>(
+    key: &str,
+    value: T,
+    range: impl RangeBounds<T> + Debug,
+) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("model.{key} is {value:?}, but must be in {range:?}")))
+}

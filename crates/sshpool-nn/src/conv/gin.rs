@@ -1,0 +1,61 @@
+use burn::module::Module;
+use burn::tensor::Tensor;
+use sshpool_ops::Activation::{self, Relu};
+use sshpool_ops::{Pattern, activate, gather, propagate};
+
+use crate::layer::{BatchNorm, Linear};
+use crate::{Edges, Init, Pass, SparseRows};
+
+/// y_i = ReLU(BN((x_i + Σ_j m_ij) W₁ + b₁)) W₂ + b₂ (Xu et al. 2019): [n, d] → [n, d].
+///
+/// A neighbour's message m_ij is x_j, or with edge features ReLU(x_j + e_ij W_e + b_e), as in GINE.
+#[derive(Module, Debug)]
+pub struct Gin {
+    edge: Option<Linear>,
+    hidden: Linear,
+    norm: Option<BatchNorm>,
+    output: Linear,
+}
+
+impl Gin {
+    /// `edge_width` is 0 where edges have no features.
+    pub fn new(width: usize, edge_width: usize, init: &mut Init) -> Self {
+        Self {
+            edge: (edge_width > 0).then(|| Linear::new(edge_width, width, init)),
+            // Batch normalisation would cancel a bias.
+            hidden: Linear::unbiased(width, width, init),
+            norm: Some(BatchNorm::new(width, init)),
+            output: Linear::new(width, width, init),
+        }
+    }
+
+    /// As [`Gin::new`], without batch normalisation.
+    pub fn plain(width: usize, edge_width: usize, init: &mut Init) -> Self {
+        let hidden = Linear::new(width, width, init);
+        Self { hidden, norm: None, ..Self::new(width, edge_width, init) }
+    }
+
+    /// activation(Y). `arcs` has a row for each entry of `edges`.
+    pub fn then(
+        &self,
+        x: &Tensor<2>,
+        edges: &Edges,
+        arcs: Option<&SparseRows>,
+        activation: Activation,
+        pass: &Pass,
+    ) -> Tensor<2> {
+        let sums = match self.edge.as_ref().zip(arcs) {
+            Some((edge, arcs)) => {
+                let messages = gather(x, edges.pattern().columns()) + edge.forward(arcs);
+                let by_target = Pattern::segments(edges.pattern().offsets().to_vec());
+                propagate(&by_target, edges.weights(), &activate(&messages, None, Relu)) + x.clone()
+            }
+            None => edges.with_self_times(x),
+        };
+        let hidden = match &self.norm {
+            Some(norm) => norm.then(&self.hidden.forward(&sums), Relu, pass),
+            None => self.hidden.then(&sums, Relu),
+        };
+        self.output.then(&hidden, activation)
+    }
+}

@@ -1,0 +1,24 @@
+use std::path::PathBuf;
+
+/// What can go wrong in making, loading or applying a model.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range, or a graph does not suit the method.
+    #[error("{0}")]
+    Invalid(String),
+    /// A model file cannot be used.
+    #[error("{}: {cause}", path.display())]
+    ModelFile {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The graphs cannot be read or encoded.
+    #[error(transparent)]
+    Data(#[from] sshpool_data::Error),
+}
+
+/// A result with this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,128 @@
+//! The adjacency matrix of a batch.
+
+use std::sync::{Arc, OnceLock};
+
+use burn::tensor::{Device, Tensor};
+use sshpool_data::Adjacency;
+use sshpool_ops::{Pattern, column, gather, propagate, values};
+
+use super::{HostMatrix, runs};
+
+/// A symmetric adjacency matrix A, with an entry for each direction of an edge.
+#[derive(Clone, Debug)]
+pub struct Edges {
+    pattern: Pattern,
+    weights: Option<Tensor<2>>,
+    /// Made once, however many layers ask.
+    normalised: Arc<OnceLock<(Pattern, Tensor<2>)>>,
+}
+
+impl Edges {
+    /// `weights` is [entries, 1]; without it every entry is 1.
+    pub fn new(pattern: Pattern, weights: Option<Tensor<2>>) -> Self {
+        Self { pattern, weights, normalised: Arc::default() }
+    }
+
+    /// Nodes without edges.
+    pub fn none(nodes: usize) -> Self {
+        Self::new(Pattern::new(vec![0; nodes + 1], Vec::new(), nodes), None)
+    }
+
+    /// The edges of graphs side by side, and the nodes of each graph.
+    pub(crate) fn join(graphs: &[&Adjacency]) -> (Self, Pattern) {
+        assert!(graphs.iter().all(|graph| graph.node_count() > 0), "a graph has no nodes");
+        let nodes = runs(graphs.iter().map(|graph| graph.node_count()));
+        let mut offsets = Vec::with_capacity(nodes.width() + 1);
+        let mut columns = Vec::with_capacity(graphs.iter().map(|g| g.targets().len()).sum());
+        offsets.push(0);
+        for (graph, &first_node) in graphs.iter().zip(nodes.offsets()) {
+            let first_entry = columns.len() as u32;
+            offsets.extend(graph.offsets()[1..].iter().map(|offset| offset + first_entry));
+            columns.extend(graph.targets().iter().map(|node| node + first_node));
+        }
+        (Self::new(Pattern::new(offsets, columns, nodes.width()), None), nodes)
+    }
+
+    pub(crate) fn from_host(matrix: HostMatrix, device: &Device) -> Self {
+        let weights = (!matrix.values.is_empty()).then(|| column(matrix.values, device));
+        Self::new(matrix.pattern, weights)
+    }
+
+    pub(crate) fn to_host(&self) -> HostMatrix {
+        match &self.weights {
+            Some(weights) => HostMatrix { pattern: self.pattern.clone(), values: values(weights) },
+            None => HostMatrix::ones(self.pattern.clone()),
+        }
+    }
+
+    /// Where A has entries.
+    pub fn pattern(&self) -> &Pattern {
+        &self.pattern
+    }
+
+    /// The entries of A, unless all are 1: [entries, 1].
+    pub fn weights(&self) -> Option<&Tensor<2>> {
+        self.weights.as_ref()
+    }
+
+    /// A x
+    pub fn times(&self, x: &Tensor<2>) -> Tensor<2> {
+        propagate(&self.pattern, self.weights(), x)
+    }
+
+    /// (A + I) x
+    pub fn with_self_times(&self, x: &Tensor<2>) -> Tensor<2> {
+        self.times(x) + x.clone()
+    }
+
+    /// D̃^-½ Ã D̃^-½ x, where Ã is A with its zero diagonal entries set to 1. No gradient reaches A.
+    pub fn normalised_times(&self, x: &Tensor<2>) -> Tensor<2> {
+        let (pattern, weights) = self.normalised.get_or_init(|| {
+            let matrix = self.to_host().with_loops().normalised();
+            (matrix.pattern, column(matrix.values, &x.device()))
+        });
+        propagate(pattern, Some(weights), x)
+    }
+
+    /// The edges whose ends satisfy `keep`.
+    pub fn filtered(&self, keep: impl Fn(usize, usize) -> bool) -> Self {
+        let (pattern, all) = (&self.pattern, self.pattern.columns());
+        let mut offsets = Vec::with_capacity(pattern.rows() + 1);
+        let (mut entries, mut count) = (vec![0; all.len() + 1], 0);
+        offsets.push(0);
+        for node in 0..pattern.rows() {
+            // Writing every entry and advancing only past the kept ones needs no branch.
+            for entry in pattern.span(node) {
+                entries[count] = entry as u32;
+                count += usize::from(keep(node, all[entry] as usize));
+            }
+            offsets.push(count as u32);
+        }
+        entries.truncate(count);
+        let columns = entries.iter().map(|&entry| all[entry as usize]).collect();
+        Self::new(Pattern::new(offsets, columns, pattern.width()), self.weights_at(&entries))
+    }
+
+    /// The subgraph on `nodes`, which are renumbered in the order given.
+    pub fn induced(&self, nodes: &[u32]) -> Self {
+        let mut renumbered = vec![None; self.pattern.rows()];
+        for (new, &old) in (0..).zip(nodes) {
+            renumbered[old as usize] = Some(new);
+        }
+        let (mut offsets, mut columns, mut entries) = (vec![0], Vec::new(), Vec::new());
+        for &node in nodes {
+            for entry in self.pattern.span(node as usize) {
+                if let Some(new) = renumbered[self.pattern.columns()[entry] as usize] {
+                    columns.push(new);
+                    entries.push(entry as u32);
+                }
+            }
+            offsets.push(columns.len() as u32);
+        }
+        Self::new(Pattern::new(offsets, columns, nodes.len()), self.weights_at(&entries))
+    }
+
+    fn weights_at(&self, entries: &[u32]) -> Option<Tensor<2>> {
+        self.weights().filter(|_| !entries.is_empty()).map(|weights| gather(weights, entries))
+    }
+}

@@ -1,0 +1,102 @@
+//! Encoded graphs on their way into a network.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use burn::tensor::{Device, Tensor};
+use sshpool_data::{EncodedGraph, FeatureRows};
+use sshpool_ops::{Pattern, column, propagate};
+
+use super::{Edges, GraphBatch};
+
+/// Whatever a method works out once for each graph, such as a coding tree.
+pub type Prepared = Arc<dyn Any + Send + Sync>;
+
+/// A graph that is ready for one network. [`crate::AnyNetwork::sample`] makes it.
+#[derive(Debug)]
+pub struct Sample {
+    pub(crate) graph: EncodedGraph,
+    pub(crate) prepared: Option<Prepared>,
+}
+
+impl Sample {
+    /// The graph.
+    pub fn graph(&self) -> &EncodedGraph {
+        &self.graph
+    }
+}
+
+/// Input features. They are mostly one-hot, so their product with a matrix is a look-up.
+#[derive(Clone, Debug)]
+pub struct SparseRows {
+    /// The features that each row has.
+    pub pattern: Pattern,
+    /// Their values: [entries, 1].
+    pub values: Tensor<2>,
+}
+
+impl SparseRows {
+    /// `None` if there are no rows.
+    fn stack(parts: &[&FeatureRows], device: &Device) -> Option<Self> {
+        let columns = parts.iter().map(|part| &part.columns[..]).collect::<Vec<_>>().concat();
+        let values = parts.iter().map(|part| &part.values[..]).collect::<Vec<_>>().concat();
+        let first = parts.first().filter(|_| !columns.is_empty())?;
+        let pattern = Pattern::uniform(columns, first.per_row, first.width);
+        Some(Self { pattern, values: column(values, device) })
+    }
+
+    /// X W: [features, d] → [rows, d].
+    pub fn times(&self, weight: &Tensor<2>) -> Tensor<2> {
+        propagate(&self.pattern, Some(&self.values), weight)
+    }
+}
+
+/// The input of a [`crate::Network`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Batch {
+    /// A row for each node.
+    pub nodes: SparseRows,
+    /// A row for each entry of `edges`, if edges have features.
+    pub arcs: Option<SparseRows>,
+    /// The edges of all graphs.
+    pub edges: Edges,
+    /// Row g lists the nodes of graph g.
+    pub graphs: Pattern,
+    prepared: Vec<Prepared>,
+}
+
+impl Batch {
+    /// Joins graphs that one encoder made.
+    ///
+    /// # Panics
+    /// If there is no graph.
+    pub fn new(samples: &[&Sample], device: &Device) -> Self {
+        let graphs = || samples.iter().map(|sample| &sample.graph);
+        let (edges, members) = Edges::join(&graphs().map(|g| &*g.adjacency).collect::<Vec<_>>());
+        let nodes: Vec<_> = graphs().map(|graph| &graph.nodes).collect();
+        let arcs: Vec<_> = graphs().filter_map(|graph| graph.arcs.as_ref()).collect();
+        Self {
+            nodes: SparseRows::stack(&nodes, device).expect("a batch has a graph"),
+            arcs: SparseRows::stack(&arcs, device),
+            edges,
+            graphs: members,
+            prepared: samples.iter().filter_map(|sample| sample.prepared.clone()).collect(),
+        }
+    }
+
+    /// What [`crate::Network::prepare`] returned for each graph.
+    pub fn prepared<T: 'static>(&self) -> impl Iterator<Item = &T> {
+        self.prepared.iter().filter_map(|prepared| prepared.downcast_ref())
+    }
+
+    /// These graphs with dense features.
+    pub fn with_features(&self, features: Tensor<2>) -> GraphBatch {
+        GraphBatch { features, edges: self.edges.clone(), graphs: self.graphs.clone() }
+    }
+
+    /// The same nodes, all alone.
+    pub(crate) fn without_edges(&self) -> Self {
+        Self { edges: Edges::none(self.graphs.width()), arcs: None, ..self.clone() }
+    }
+}

@@ -1,0 +1,96 @@
+//! Sparse matrices that no gradient passes through.
+
+use sshpool_ops::Pattern;
+
+#[derive(Clone, Debug)]
+pub(crate) struct HostMatrix {
+    pub pattern: Pattern,
+    pub values: Vec<f32>,
+}
+
+impl HostMatrix {
+    pub fn ones(pattern: Pattern) -> Self {
+        Self { values: vec![1.0; pattern.entries()], pattern }
+    }
+
+    /// The columns and values of a row.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f32)> {
+        let values = &self.values[self.pattern.span(row)];
+        self.pattern.row(row).iter().zip(values).map(|(&column, &value)| (column as usize, value))
+    }
+
+    pub fn transposed(&self) -> Self {
+        let (pattern, order) = self.pattern.transposed();
+        Self { pattern, values: order.iter().map(|&entry| self.values[entry as usize]).collect() }
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::<f32>::new());
+        // One past the entry that each column last had: within the current row, or before it.
+        let mut latest = vec![0; other.pattern.width()];
+        for row in 0..self.pattern.rows() {
+            let start = columns.len();
+            for (inner, factor) in self.row(row) {
+                for (column, value) in other.row(inner) {
+                    if latest[column] <= start {
+                        columns.push(column as u32);
+                        values.push(0.0);
+                        latest[column] = columns.len();
+                    }
+                    values[latest[column] - 1] += factor * value;
+                }
+            }
+            offsets.push(columns.len() as u32);
+        }
+        Self { pattern: Pattern::new(offsets, columns, other.pattern.width()), values }
+    }
+
+    /// Sᵀ A S, where this is Sᵀ.
+    pub fn coarsen(&self, adjacency: &Self) -> Self {
+        self.times(adjacency).times(&self.transposed())
+    }
+
+    /// With a 1 on each diagonal entry that is absent or zero.
+    pub fn with_loops(&self) -> Self {
+        self.with_diagonal(|value| if value == 0.0 { 1.0 } else { value })
+    }
+
+    /// With each diagonal entry changed; an absent one counts as zero.
+    pub fn with_diagonal(&self, change: impl Fn(f32) -> f32) -> Self {
+        let (nodes, room) = (self.pattern.rows(), self.values.len() + self.pattern.rows());
+        let (mut offsets, mut columns, mut values) =
+            (vec![0; nodes + 1], vec![0; room], vec![0.0; room]);
+        let mut count = 0;
+        for node in 0..nodes {
+            let mut own = 0.0;
+            for (column, value) in self.row(node) {
+                if column == node {
+                    own = value;
+                } else {
+                    (columns[count], values[count]) = (column as u32, value);
+                    count += 1;
+                }
+            }
+            (columns[count], values[count]) = (node as u32, change(own));
+            count += 1;
+            offsets[node + 1] = count as u32;
+        }
+        columns.truncate(count);
+        values.truncate(count);
+        Self { pattern: Pattern::new(offsets, columns, nodes), values }
+    }
+
+    /// D^-½ A D^-½, where D holds the row sums.
+    pub fn normalised(mut self) -> Self {
+        let pattern = &self.pattern;
+        let degree = |node| self.values[pattern.span(node)].iter().sum::<f32>();
+        let scale: Vec<f32> = (0..pattern.rows()).map(|node| degree(node).sqrt().recip()).collect();
+        for (node, own) in scale.iter().enumerate() {
+            for (value, &other) in self.values[pattern.span(node)].iter_mut().zip(pattern.row(node))
+            {
+                *value *= own * scale[other as usize];
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,53 @@
+use burn::module::Module;
+use sshpool_ops::Activation::Relu;
+
+use super::{Linear, Rows};
+use crate::conv::{Gcn, Gin};
+use crate::{Batch, ConvKind, DataShape, GraphBatch, Init, ModelConfig, Pass};
+
+/// The first embedding X⁰ (Eq. 2): input features → [n, d].
+///
+/// GCN layers are X ← ReLU(GCN(X)). GIN layers follow a linear embedding: X ← X + ReLU(GIN(X)).
+#[derive(Module, Debug)]
+pub struct Encoder {
+    embed: Option<Linear>,
+    layers: Vec<Layer>,
+}
+
+#[derive(Module, Debug)]
+#[allow(clippy::large_enum_variant, reason = "an encoder's layers are all of one kind")]
+enum Layer {
+    Gcn(Gcn),
+    Gin(Gin),
+}
+
+impl Encoder {
+    /// Reads `conv`, `layers` and `width`.
+    pub fn new(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> Self {
+        let (d, inputs) = (config.width, shape.node_width);
+        let embed = (config.conv == ConvKind::Gin).then(|| Linear::new(inputs, d, init));
+        let layer = |at| match config.conv {
+            ConvKind::Gcn => Layer::Gcn(Gcn::new(if at == 0 { inputs } else { d }, d, init)),
+            ConvKind::Gin => Layer::Gin(Gin::new(d, shape.edge_width, init)),
+        };
+        Self { embed, layers: (0..config.layers).map(layer).collect() }
+    }
+
+    /// The graphs with X⁰ as their features.
+    pub fn forward(&self, batch: &Batch, pass: &Pass) -> GraphBatch {
+        let mut x = self.embed.as_ref().map(|embed| embed.forward(&batch.nodes));
+        for layer in &self.layers {
+            x = Some(match (layer, x) {
+                (Layer::Gin(gin), Some(x)) => {
+                    gin.then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass) + x
+                }
+                (Layer::Gcn(gcn), x) => {
+                    let input = x.as_ref().map_or(&batch.nodes as &dyn Rows, |x| x);
+                    gcn.then(input, &batch.edges, Relu)
+                }
+                (Layer::Gin(_), None) => unreachable!("GIN layers follow an embedding"),
+            });
+        }
+        batch.with_features(x.expect("an encoder has a layer"))
+    }
+}

@@ -1,0 +1,61 @@
+use burn::module::{Module, Param, RunningState};
+use burn::tensor::Tensor;
+use sshpool_ops::{Activation, batch_norm, batch_norm_with, layer_norm};
+
+use crate::{Init, Pass};
+
+/// Y = γ (X − μ) / √(σ² + ε) + β for each column: [n, d] → [n, d].
+///
+/// Training uses the batch's μ and σ²; evaluation uses their running means.
+#[derive(Module, Debug)]
+pub struct BatchNorm {
+    scale: Param<Tensor<1>>,
+    shift: Param<Tensor<1>>,
+    /// μ above σ²: [2, d].
+    moments: RunningState<Tensor<2>>,
+}
+
+impl BatchNorm {
+    const MOMENTUM: f32 = 0.1;
+
+    /// For `width` columns.
+    pub fn new(width: usize, init: &mut Init) -> Self {
+        Self {
+            scale: init.filled([width], 1.0),
+            shift: init.filled([width], 0.0),
+            moments: RunningState::new(init.tensor([2, width], |at, _| f32::from(at >= width))),
+        }
+    }
+
+    /// activation(Y)
+    pub fn then(&self, x: &Tensor<2>, activation: Activation, pass: &Pass) -> Tensor<2> {
+        let (scale, shift) = (self.scale.val(), self.shift.val());
+        let running = self.moments.value_sync().without_autodiff();
+        // One row has no spread, and would be flattened to β.
+        if !pass.is_training() || x.dims()[0] == 1 {
+            return batch_norm_with(x, &running, &scale, &shift, activation);
+        }
+        let (y, moments) = batch_norm(x, &scale, &shift, activation);
+        self.moments.update(running * (1.0 - Self::MOMENTUM) + moments * Self::MOMENTUM);
+        y
+    }
+}
+
+/// Y = γ (X − μ) / √(σ² + ε) + β for each row: [n, d] → [n, d].
+#[derive(Module, Debug)]
+pub struct LayerNorm {
+    scale: Param<Tensor<1>>,
+    shift: Param<Tensor<1>>,
+}
+
+impl LayerNorm {
+    /// For `width` columns.
+    pub fn new(width: usize, init: &mut Init) -> Self {
+        Self { scale: init.filled([width], 1.0), shift: init.filled([width], 0.0) }
+    }
+
+    /// Y
+    pub fn forward(&self, x: &Tensor<2>) -> Tensor<2> {
+        layer_norm(x, &self.scale.val(), &self.shift.val())
+    }
+}

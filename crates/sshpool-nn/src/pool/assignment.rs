@@ -1,0 +1,120 @@
+use burn::tensor::{Device, Tensor};
+use sshpool_ops::{Pattern, column, propagate_back};
+
+use crate::graph::runs;
+use crate::{Edges, GraphBatch, LevelTrace};
+
+/// A hard assignment S of nodes to clusters. An empty cluster is no coarse node at all.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// The coarse node of each node.
+    pub coarse_of: Vec<u32>,
+    /// Sᵀ: row j lists the members of coarse node j.
+    pub members: Pattern,
+    /// The cluster number of each coarse node.
+    pub cluster_ids: Vec<u32>,
+    /// Row g lists the coarse nodes of graph g.
+    pub graphs: Pattern,
+    /// A factor of value 1 for each node, through which a gradient reaches the choice: [n, 1].
+    pub gate: Option<Tensor<2>>,
+}
+
+impl Assignment {
+    /// A coarse node for each cluster that a graph uses, ordered by graph and then by cluster.
+    pub fn new(cluster: &[u32], graphs: &Pattern) -> Self {
+        let (mut coarse_of, mut cluster_ids) = (Vec::with_capacity(cluster.len()), Vec::new());
+        let mut coarse_of_cluster = Vec::new();
+        let sizes = runs((0..graphs.rows()).map(|graph| {
+            let (cluster, before) = (&cluster[graphs.span(graph)], cluster_ids.len());
+            coarse_of_cluster.clear();
+            coarse_of_cluster.resize(cluster.iter().max().map_or(0, |&top| top as usize + 1), 0);
+            cluster.iter().for_each(|&id| coarse_of_cluster[id as usize] = 1);
+            for (id, coarse) in (0..).zip(&mut coarse_of_cluster).filter(|(_, used)| **used == 1) {
+                *coarse = cluster_ids.len() as u32;
+                cluster_ids.push(id);
+            }
+            coarse_of.extend(cluster.iter().map(|&id| coarse_of_cluster[id as usize]));
+            cluster_ids.len() - before
+        }));
+        Self::from_parts(coarse_of, cluster_ids, sizes)
+    }
+
+    /// A coarse node for each connected part of each cluster.
+    pub fn connected(cluster: &[u32], batch: &GraphBatch) -> Self {
+        const UNSEEN: u32 = u32::MAX;
+        let (mut coarse_of, mut cluster_ids) = (vec![UNSEEN; cluster.len()], Vec::new());
+        let (edges, mut waiting) = (batch.edges.pattern(), Vec::new());
+        let sizes = runs((0..batch.graphs.rows()).map(|graph| {
+            let before = cluster_ids.len();
+            for seed in batch.graphs.span(graph) {
+                if coarse_of[seed] != UNSEEN {
+                    continue;
+                }
+                coarse_of[seed] = cluster_ids.len() as u32;
+                cluster_ids.push(cluster[seed]);
+                waiting.push(seed);
+                while let Some(node) = waiting.pop() {
+                    for other in edges.row(node).iter().map(|&other| other as usize) {
+                        if (coarse_of[other] == UNSEEN) & (cluster[other] == cluster[seed]) {
+                            coarse_of[other] = coarse_of[seed];
+                            waiting.push(other);
+                        }
+                    }
+                }
+            }
+            cluster_ids.len() - before
+        }));
+        Self::from_parts(coarse_of, cluster_ids, sizes)
+    }
+
+    fn from_parts(coarse_of: Vec<u32>, cluster_ids: Vec<u32>, graphs: Pattern) -> Self {
+        let members = Pattern::groups(&coarse_of, cluster_ids.len());
+        Self { coarse_of, members, cluster_ids, graphs, gate: None }
+    }
+
+    /// The separated subgraphs: only the edges inside a cluster.
+    pub fn separate(&self, edges: &Edges) -> Edges {
+        edges.filtered(|from, to| self.coarse_of[from] == self.coarse_of[to])
+    }
+
+    /// Sᵀ A S, with its diagonal.
+    pub fn coarsen(&self, edges: &Edges, device: &Device) -> Edges {
+        let (fine, count) = (edges.pattern(), self.members.rows());
+        let (mut offsets, mut columns) = (vec![0], Vec::new());
+        // One past the entry that each coarse column last had: within the current row, or before it.
+        let (mut latest, mut merged_into) = (vec![0; count], vec![0; fine.entries()]);
+        for coarse in 0..count {
+            let start = columns.len() as u32;
+            for node in self.members.row(coarse).iter().map(|&node| node as usize) {
+                for (merged, &other) in merged_into[fine.span(node)].iter_mut().zip(fine.row(node))
+                {
+                    let other = self.coarse_of[other as usize];
+                    if latest[other as usize] <= start {
+                        columns.push(other);
+                        latest[other as usize] = columns.len() as u32;
+                    }
+                    *merged = latest[other as usize] - 1;
+                }
+            }
+            offsets.push(columns.len() as u32);
+        }
+        let entries = columns.len();
+        let weights = (entries > 0).then(|| match edges.weights() {
+            Some(weights) => {
+                propagate_back(&Pattern::uniform(merged_into, 1, entries), None, weights)
+            }
+            None => {
+                let mut counts = vec![0u32; entries];
+                merged_into.iter().for_each(|&entry| counts[entry as usize] += 1);
+                column(counts.into_iter().map(|count| count as f32).collect(), device)
+            }
+        });
+        Edges::new(Pattern::new(offsets, columns, count), weights)
+    }
+
+    /// This assignment as a trace; `weights` has one number per entry of `members`.
+    pub fn traced(&self, fine: &GraphBatch, coarse: &GraphBatch, weights: &[f32]) -> LevelTrace {
+        LevelTrace::strongest(fine, coarse, &self.members, weights, self.cluster_ids.clone())
+    }
+}

@@ -1,0 +1,23 @@
+//! Pooling: each operator turns a batch of graphs into a batch of smaller ones.
+
+mod asap;
+mod assignment;
+mod attentive;
+mod coding_tree;
+mod ego;
+mod ranking;
+mod soft;
+mod sshpool;
+mod subgraphs;
+mod topk;
+
+pub use asap::AsaPool;
+pub use assignment::Assignment;
+pub use attentive::AbdPool;
+pub use coding_tree::{CodingTree, coding_tree};
+pub use ego::{EgoPool, EgoPooled};
+pub(crate) use ranking::{share_of, top_nodes};
+pub use soft::SoftAssignment;
+pub use sshpool::SshPool;
+pub use subgraphs::Subgraphs;
+pub use topk::{TopKPool, sort_pool};

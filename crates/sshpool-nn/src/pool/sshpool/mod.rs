@@ -1,0 +1,89 @@
+//! One SSHPool level, as select, reduce and connect.
+
+mod reduce;
+mod select;
+
+use burn::module::{Module, Param};
+use burn::tensor::Tensor;
+use reduce::Reduce;
+use select::Select;
+use sshpool_ops::{Activation, linear, values};
+
+use super::Assignment;
+use crate::layer::LayerNorm;
+use crate::{Edges, GraphBatch, Init, ModelConfig, Pass};
+
+/// Separated subgraph-based pooling (Xu, Bai, Cui et al. 2024): [n, d] → [n', d].
+///
+/// Splits each graph into separated subgraphs, and shrinks each of them to one node.
+#[derive(Module, Debug)]
+pub struct SshPool {
+    select: Select,
+    reduce: Reduce,
+    connect: Connect,
+    norm: Option<LayerNorm>,
+    needs_edges: bool,
+}
+
+impl SshPool {
+    /// A level of at most `clusters` clusters, for features of `config.width`.
+    pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
+        Self {
+            select: Select::new(config, clusters, init),
+            reduce: Reduce::new(config, clusters, init),
+            connect: Connect { alpha: init.filled([1], 1.0) },
+            norm: config.layer_norm.then(|| LayerNorm::new(config.width, init)),
+            needs_edges: true,
+        }
+    }
+
+    /// Draws clusters at random instead: a control for the learned choice.
+    pub(crate) fn at_random(self) -> Self {
+        Self { select: self.select.at_random(), ..self }
+    }
+
+    /// Skips Connect, except for a trace, as nothing reads this level's edges.
+    pub(crate) fn last(self) -> Self {
+        Self { needs_edges: false, ..self }
+    }
+
+    /// The coarse graphs.
+    pub fn forward(&self, graphs: &GraphBatch, pass: &mut Pass) -> GraphBatch {
+        let clusters = self.select(graphs, pass); // Eq. 4-5
+        self.pool(graphs, &clusters, pass)
+    }
+
+    /// The first half of [`SshPool::forward`]: each node's cluster.
+    pub fn select(&self, graphs: &GraphBatch, pass: &mut Pass) -> Assignment {
+        self.select.forward(graphs, pass)
+    }
+
+    /// The second half of [`SshPool::forward`], for clusters numbered below this level's count.
+    pub fn pool(&self, graphs: &GraphBatch, clusters: &Assignment, pass: &mut Pass) -> GraphBatch {
+        let (features, shares) = self.reduce.forward(graphs, clusters); // Eq. 6-8
+        let edges = if self.needs_edges || pass.trace().is_some() {
+            self.connect.forward(graphs, clusters) // Eq. 9
+        } else {
+            Edges::none(clusters.members.rows())
+        };
+        let features = self.norm.iter().fold(features, |x, norm| norm.forward(&x));
+        let coarse = GraphBatch { features, edges, graphs: clusters.graphs.clone() };
+        pass.trace_level(|| clusters.traced(graphs, &coarse, &values(&shares)));
+        coarse
+    }
+}
+
+/// A' = α Sᵀ A S (Eq. 9).
+#[derive(Module, Debug)]
+struct Connect {
+    alpha: Param<Tensor<1>>,
+}
+
+impl Connect {
+    fn forward(&self, graphs: &GraphBatch, clusters: &Assignment) -> Edges {
+        let coarse = clusters.coarsen(&graphs.edges, &graphs.device());
+        let scale =
+            |weights| linear(weights, &self.alpha.val().unsqueeze(), None, Activation::Identity);
+        Edges::new(coarse.pattern().clone(), coarse.weights().map(scale))
+    }
+}

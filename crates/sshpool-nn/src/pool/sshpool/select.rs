@@ -1,0 +1,68 @@
+use burn::module::{Module, Param};
+use burn::tensor::Tensor;
+use rand::{RngExt, SeedableRng};
+use sshpool_ops::{propagate_back, select};
+
+use crate::pool::Assignment;
+use crate::{GraphBatch, Init, ModelConfig, Pass, Random};
+
+/// c(i) = argmax softmax(x_i W_s) (Eq. 4-5), with W_s: [d, clusters].
+#[derive(Module, Debug)]
+pub struct Select {
+    /// `None` draws the clusters at random.
+    weight: Option<Param<Tensor<2>>>,
+    clusters: usize,
+    centre: bool,
+    straight_through: bool,
+    connected: bool,
+}
+
+impl Select {
+    /// With all of the mean taken away, rounding errors would choose for a graph of equal nodes.
+    const CENTRING: f32 = 0.99;
+
+    pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
+        let ModelConfig { width, centre, straight_through, connected, .. } = *config;
+        let weight = Some(init.glorot([width, clusters], [width, clusters]));
+        Self { weight, clusters, centre, straight_through, connected }
+    }
+
+    pub fn at_random(self) -> Self {
+        Self { weight: None, ..self }
+    }
+
+    pub fn forward(&self, graphs: &GraphBatch, pass: &mut Pass) -> Assignment {
+        let (cluster, gate) = match &self.weight {
+            Some(weight) => {
+                let selection = select(&self.input(graphs), &weight.val());
+                (selection.cluster, Some(selection.gate))
+            }
+            None => (self.draw(graphs, pass), None),
+        };
+        let mut assignment = match self.connected {
+            true => Assignment::connected(&cluster, graphs),
+            false => Assignment::new(&cluster, &graphs.graphs),
+        };
+        assignment.gate = gate.filter(|gate| self.straight_through && gate.is_autodiff());
+        assignment
+    }
+
+    fn input(&self, graphs: &GraphBatch) -> Tensor<2> {
+        if !self.centre {
+            return graphs.features.clone();
+        }
+        let offsets = graphs.scaled_sum(|nodes| -Self::CENTRING / nodes);
+        propagate_back(&graphs.graphs, None, &offsets) + graphs.features.clone()
+    }
+
+    /// Training draws afresh at each step. Evaluation draws the same for a graph every time.
+    fn draw(&self, graphs: &GraphBatch, pass: &mut Pass) -> Vec<u32> {
+        let mut cluster = Vec::with_capacity(graphs.node_count());
+        for nodes in (0..graphs.graphs.rows()).map(|graph| graphs.graphs.span(graph)) {
+            let mut fixed = Random::seed_from_u64(nodes.len() as u64);
+            let random = pass.random().unwrap_or(&mut fixed);
+            cluster.extend(nodes.map(|_| random.random_range(0..self.clusters as u32)));
+        }
+        cluster
+    }
+}

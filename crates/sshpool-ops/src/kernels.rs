@@ -1,0 +1,69 @@
+//! What a backend must offer for the hand-written backward passes to run on it.
+
+use burn::tensor::Shape;
+
+use crate::array::Array;
+use crate::{Activation, AdamStep, Pattern};
+
+/// Which factor of a product is transposed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Transposed {
+    Neither,
+    Left,
+    Right,
+}
+
+/// P stands for the sparse matrix with a pattern's entries and their `weights`, or else ones.
+/// A `shape` is that of the result, which a gradient shares with its input.
+pub(crate) trait Kernels: Sync {
+    /// P x
+    fn propagate(&self, pattern: &Pattern, weights: Option<&Array>, x: &Array) -> Array;
+
+    /// Pᵀ x
+    fn propagate_back(
+        &self,
+        pattern: &Pattern,
+        weights: Option<&Array>,
+        x: &Array,
+        shape: Shape,
+    ) -> Array;
+
+    /// left\[row\] · right\[column\] for each entry.
+    fn entry_dots(&self, pattern: &Pattern, left: &Array, right: &Array, shape: Shape) -> Array;
+
+    fn softmax(&self, pattern: &Pattern, scores: &Array) -> Array;
+
+    fn softmax_gradient(&self, pattern: &Pattern, output: &Array, grad: &Array) -> Array;
+
+    fn max(&self, segments: &Pattern, x: &Array) -> Array;
+
+    fn max_gradient(&self, segments: &Pattern, x: &Array, output: &Array, grad: &Array) -> Array;
+
+    fn product(&self, left: &Array, right: &Array, transposed: Transposed) -> Array;
+
+    fn activate(&self, x: &Array, bias: Option<&Array>, activation: Activation) -> Array;
+
+    fn activate_gradient(&self, output: &Array, grad: &Array, activation: Activation) -> Array;
+
+    fn linear(&self, x: &Array, w: &Array, bias: Option<&Array>, activation: Activation) -> Array;
+
+    fn column_sums(&self, x: &Array) -> Array;
+
+    /// The column of the largest entry in each row of x w, and a column of ones.
+    fn select(&self, x: &Array, w: &Array) -> (Vec<u32>, Array);
+
+    /// The gradients of x and w, given that of each row's chosen softmax probability.
+    fn select_gradient(&self, x: &Array, w: &Array, chosen: &[u32], grad: &Array) -> [Array; 2];
+
+    /// The new weights. `moments` is [2, weights], and starts as `None`.
+    fn adam(&self, step: &AdamStep, w: &Array, grad: &Array, moments: &mut Option<Array>) -> Array;
+}
+
+/// The tuned kernels of an array's backend, if it has any.
+pub(crate) fn tuned_for(array: &Array) -> Option<&'static dyn Kernels> {
+    #[cfg(feature = "gpu")]
+    if crate::gpu::holds(array) {
+        return Some(&crate::gpu::Gpu);
+    }
+    array.is_on_host().then_some(&crate::cpu::Cpu)
+}

@@ -1,0 +1,137 @@
+//! Every operation in Burn's stock operations, differentiated by Burn.
+//!
+//! These are the oracle for the tuned kernels and run on any other backend. On libtorch they are
+//! its native `index_select` and `index_add`.
+
+use burn::tensor::activation::{leaky_relu, log_softmax, relu, softmax};
+use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor, TensorData};
+
+use crate::adam::{self, AdamStep};
+use crate::norm::EPSILON;
+use crate::{Activation, Pattern, Selection, constant, values};
+
+fn indices(list: &[u32], device: &Device) -> Tensor<1, Int> {
+    let list: Vec<i64> = list.iter().map(|&index| index.into()).collect();
+    let shape = [list.len()];
+    Tensor::from_data(TensorData::new(list, shape), device)
+}
+
+fn take(x: &Tensor<2>, rows: &[u32]) -> Tensor<2> {
+    x.clone().select(0, indices(rows, &x.device()))
+}
+
+fn add_into(count: usize, rows: &[u32], x: Tensor<2>) -> Tensor<2> {
+    let device = x.device();
+    let zeros = Tensor::zeros([count, x.dims()[1]], &device);
+    zeros.select_assign(0, indices(rows, &device), x, IndexingUpdateOp::Add)
+}
+
+fn weighted(messages: Tensor<2>, weights: Option<&Tensor<2>>) -> Tensor<2> {
+    match weights {
+        Some(weights) => messages * weights.clone().reshape([-1, 1]),
+        None => messages,
+    }
+}
+
+pub fn propagate(pattern: &Pattern, weights: Option<&Tensor<2>>, x: &Tensor<2>) -> Tensor<2> {
+    add_into(pattern.rows(), pattern.entry_rows(), weighted(take(x, pattern.columns()), weights))
+}
+
+pub fn propagate_back(pattern: &Pattern, weights: Option<&Tensor<2>>, x: &Tensor<2>) -> Tensor<2> {
+    add_into(pattern.width(), pattern.columns(), weighted(take(x, pattern.entry_rows()), weights))
+}
+
+pub fn entry_dots(pattern: &Pattern, left: &Tensor<2>, right: &Tensor<2>) -> Tensor<2> {
+    (take(left, pattern.entry_rows()) * take(right, pattern.columns())).sum_dim(1)
+}
+
+/// Each entry's row's column maxima, as a constant. Not every backend can scatter a maximum.
+fn maxima_by_entry(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
+    let (d, mut numbers) = (x.dims()[1], values(x));
+    for span in (0..pattern.rows()).map(|row| pattern.span(row)) {
+        for column in 0..d {
+            let cells = span.clone().map(|entry| entry * d + column);
+            let top = cells.clone().map(|cell| numbers[cell]).fold(f32::MIN, f32::max);
+            cells.for_each(|cell| numbers[cell] = top);
+        }
+    }
+    constant(numbers, x.dims(), &x.device())
+}
+
+pub fn segment_max(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
+    let is_top = x.clone().without_autodiff().equal(maxima_by_entry(pattern, x)).float();
+    let total = |x| add_into(pattern.rows(), pattern.entry_rows(), x);
+    total(x.clone() * is_top.clone()) / total(is_top).clamp_min(1.0)
+}
+
+pub fn segment_softmax(pattern: &Pattern, scores: &Tensor<2>) -> Tensor<2> {
+    let flat = scores.clone().reshape([pattern.entries(), 1]);
+    let powers = (flat.clone() - maxima_by_entry(pattern, &flat)).exp();
+    let totals = add_into(pattern.rows(), pattern.entry_rows(), powers.clone());
+    (powers / take(&totals, pattern.entry_rows())).reshape(scores.dims())
+}
+
+pub fn activate(x: &Tensor<2>, bias: Option<&Tensor<1>>, activation: Activation) -> Tensor<2> {
+    let x = bias.map_or_else(|| x.clone(), |bias| x.clone() + bias.clone().unsqueeze());
+    match activation {
+        Activation::Identity => x,
+        Activation::Relu => relu(x),
+        Activation::LeakyRelu(slope) => leaky_relu(x, slope.into()),
+        Activation::Tanh => x.tanh(),
+    }
+}
+
+pub fn select(x: &Tensor<2>, weight: &Tensor<2>) -> Selection {
+    let logits = x.clone().matmul(weight.clone());
+    let chosen = logits.clone().argmax(1);
+    let cluster = values(&chosen.clone().float()).into_iter().map(|c| c as u32).collect();
+    let probability = softmax(logits, 1).gather(1, chosen);
+    Selection { cluster, gate: probability.clone() - probability.detach() + 1.0 }
+}
+
+pub fn moments(x: &Tensor<2>) -> Tensor<2> {
+    let mean = x.clone().mean_dim(0);
+    let variance = (x.clone() - mean.clone()).square().mean_dim(0);
+    Tensor::cat(vec![mean, variance], 0)
+}
+
+pub fn batch_norm(
+    x: &Tensor<2>,
+    moments: &Tensor<2>,
+    scale: &Tensor<1>,
+    shift: &Tensor<1>,
+    activation: Activation,
+) -> Tensor<2> {
+    let [mean, variance] = [0, 1].map(|row| moments.clone().narrow(0, row, 1));
+    let factor = scale.clone().unsqueeze() / (variance + EPSILON).sqrt();
+    activate(&((x.clone() - mean) * factor), Some(shift), activation)
+}
+
+pub fn layer_norm(x: &Tensor<2>, scale: &Tensor<1>, shift: &Tensor<1>) -> Tensor<2> {
+    let centred = x.clone() - x.clone().mean_dim(1);
+    let deviation = (centred.clone().square().mean_dim(1) + EPSILON).sqrt();
+    centred / deviation * scale.clone().unsqueeze() + shift.clone().unsqueeze()
+}
+
+pub fn cross_entropy(logits: &Tensor<2>, targets: &[f32]) -> Tensor<1> {
+    let targets = constant(targets.to_vec(), logits.dims(), &logits.device());
+    -(log_softmax(logits.clone(), 1) * targets).sum()
+}
+
+pub fn adam<const D: usize>(
+    step: &AdamStep,
+    weights: Tensor<D>,
+    grad: Tensor<D>,
+    moments: Option<Tensor<2>>,
+) -> (Tensor<D>, Tensor<2>) {
+    let (shape, count) = (weights.shape(), weights.shape().num_elements());
+    let moments = moments.unwrap_or_else(|| Tensor::zeros([2, count], &weights.device()));
+    let grad = grad.reshape([1, count]);
+    let mean = moments.clone().narrow(0, 0, 1) * adam::BETA_1 + grad.clone() * (1.0 - adam::BETA_1);
+    let square = moments.narrow(0, 1, 1) * adam::BETA_2 + grad.square() * (1.0 - adam::BETA_2);
+    let spread = (square.clone() * step.variance_correction).sqrt() + adam::EPSILON;
+    let change = (mean.clone() * step.rate / spread).reshape(shape);
+    let moments = Tensor::cat(vec![mean, square], 0);
+    let negligible = moments.clone().abs().lower_elem(adam::NEGLIGIBLE);
+    (weights * step.keep - change, moments.mask_fill(negligible, 0.0))
+}

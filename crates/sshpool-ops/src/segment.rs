@@ -1,0 +1,47 @@
+//! Reductions over each row of a pattern.
+
+use burn::tensor::Tensor;
+
+use crate::autodiff::Call;
+use crate::{Pattern, column, portable, propagate};
+
+/// The sum of the rows of `x` that each row of the pattern lists: [width, d] → [rows, d].
+pub fn segment_sum(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
+    propagate(pattern, None, x)
+}
+
+/// As [`segment_sum`], but the mean. An empty row gives zeros.
+pub fn segment_mean(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
+    let mut shares = vec![0.0; pattern.entries()];
+    for span in (0..pattern.rows()).map(|row| pattern.span(row)) {
+        shares[span.clone()].fill(1.0 / span.len() as f32);
+    }
+    let shares = (!shares.is_empty()).then(|| column(shares, &x.device()));
+    propagate(pattern, shares.as_ref(), x)
+}
+
+/// The column maxima over each row's entries: [entries, d] → [rows, d].
+///
+/// An empty row gives zeros. Equal maxima share the gradient, so node order does not matter.
+pub fn segment_max(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
+    assert_eq!(x.dims()[0], pattern.entries(), "x needs a row per entry");
+    let Some((call, x)) = Call::start(x) else { return portable::segment_max(pattern, x) };
+    let (kernels, pattern) = (call.kernels, pattern.clone());
+    let maxima = kernels.max(&pattern, &x);
+    call.finish(maxima.clone(), move |grad, _| {
+        [Some(kernels.max_gradient(&pattern, &x, &maxima, &grad)), None, None]
+    })
+}
+
+/// The softmax over each row's entries. `scores` holds one number per entry, in any shape.
+pub fn segment_softmax(pattern: &Pattern, scores: &Tensor<2>) -> Tensor<2> {
+    assert_eq!(scores.shape().num_elements(), pattern.entries(), "one score per entry");
+    let Some((call, scores)) = Call::start(scores) else {
+        return portable::segment_softmax(pattern, scores);
+    };
+    let (kernels, pattern) = (call.kernels, pattern.clone());
+    let shares = kernels.softmax(&pattern, &scores);
+    call.finish(shares.clone(), move |grad, _| {
+        [Some(kernels.softmax_gradient(&pattern, &shares, &grad)), None, None]
+    })
+}

@@ -1,0 +1,132 @@
+//! Products with a sparse matrix, and what they add up to.
+
+use burn::tensor::Tensor;
+
+use crate::autodiff::Call;
+use crate::{Pattern, portable, segment_softmax};
+
+/// `y[r] = Σ weights[e] · x[column(e)]` over the entries `e` of row `r`; weights default to 1.
+///
+/// `x`: [pattern.width(), d], `weights`: one number per entry, in any shape → [pattern.rows(), d].
+pub fn propagate(pattern: &Pattern, weights: Option<&Tensor<2>>, x: &Tensor<2>) -> Tensor<2> {
+    weigh_rows(pattern, weights, x)
+}
+
+/// [`propagate`] over the rows of a tensor of any rank.
+fn weigh_rows<const D: usize>(
+    pattern: &Pattern,
+    weights: Option<&Tensor<2>>,
+    x: &Tensor<D>,
+) -> Tensor<2> {
+    let d = x.dims()[D - 1];
+    assert_eq!(x.shape().num_elements(), pattern.width() * d, "x needs a row per column");
+    if has_no_entries(pattern, weights) {
+        return Tensor::zeros([pattern.rows(), d], &x.device());
+    }
+    let Some((mut call, x)) = Call::start(x) else {
+        return portable::propagate(pattern, weights, &x.clone().reshape([pattern.width(), d]));
+    };
+    let (kernels, weights, pattern) = (call.kernels, call.optional(weights), pattern.clone());
+    call.finish(kernels.propagate(&pattern, weights.as_ref(), &x), move |grad, wanted| {
+        let weights = weights.as_ref();
+        [
+            wanted[0].then(|| kernels.propagate_back(&pattern, weights, &grad, x.shape())),
+            weights
+                .filter(|_| wanted[1])
+                .map(|w| kernels.entry_dots(&pattern, &grad, &x, w.shape())),
+            None,
+        ]
+    })
+}
+
+/// The transpose of [`propagate`]: `y[c] = Σ weights[e] · x[row(e)]` over the entries of column `c`.
+///
+/// `x`: [pattern.rows(), d] → [pattern.width(), d].
+pub fn propagate_back(pattern: &Pattern, weights: Option<&Tensor<2>>, x: &Tensor<2>) -> Tensor<2> {
+    let [rows, d] = x.dims();
+    assert_eq!(rows, pattern.rows(), "x needs a row per row of the pattern");
+    if has_no_entries(pattern, weights) {
+        return Tensor::zeros([pattern.width(), d], &x.device());
+    }
+    let Some((mut call, x)) = Call::start(x) else {
+        return portable::propagate_back(pattern, weights, x);
+    };
+    let (kernels, weights, pattern) = (call.kernels, call.optional(weights), pattern.clone());
+    let y = kernels.propagate_back(&pattern, weights.as_ref(), &x, [pattern.width(), d].into());
+    call.finish(y, move |grad, wanted| {
+        let weights = weights.as_ref();
+        [
+            wanted[0].then(|| kernels.propagate(&pattern, weights, &grad)),
+            weights
+                .filter(|_| wanted[1])
+                .map(|w| kernels.entry_dots(&pattern, &x, &grad, w.shape())),
+            None,
+        ]
+    })
+}
+
+/// Some backends cannot hold an empty tensor, so an empty pattern never reaches them.
+fn has_no_entries(pattern: &Pattern, weights: Option<&Tensor<2>>) -> bool {
+    if let Some(weights) = weights {
+        assert_eq!(weights.shape().num_elements(), pattern.entries(), "one weight per entry");
+    }
+    pattern.entries() == 0
+}
+
+/// `left[row(e)] · right[column(e)]` for each entry `e`, of which there must be one at least.
+///
+/// `left`: [pattern.rows(), d], `right`: [pattern.width(), d] → [entries, 1].
+pub fn entry_dots(pattern: &Pattern, left: &Tensor<2>, right: &Tensor<2>) -> Tensor<2> {
+    let d = left.dims()[1];
+    assert_eq!([left.dims(), right.dims()], [[pattern.rows(), d], [pattern.width(), d]]);
+    let Some((mut call, left)) = Call::start(left) else {
+        return portable::entry_dots(pattern, left, right);
+    };
+    let (kernels, right, pattern) = (call.kernels, call.input(right), pattern.clone());
+    let dots = kernels.entry_dots(&pattern, &left, &right, [pattern.entries(), 1].into());
+    call.finish(dots, move |grad, wanted| {
+        [
+            wanted[0].then(|| kernels.propagate(&pattern, Some(&grad), &right)),
+            wanted[1].then(|| kernels.propagate_back(&pattern, Some(&grad), &left, right.shape())),
+            None,
+        ]
+    })
+}
+
+/// Attention weights: for each row, the softmax of its query's products with its columns' keys.
+///
+/// Shapes are those of [`entry_dots`]. [`propagate`] then mixes the values.
+pub fn attend(pattern: &Pattern, queries: &Tensor<2>, keys: &Tensor<2>) -> Tensor<2> {
+    segment_softmax(pattern, &entry_dots(pattern, queries, keys))
+}
+
+/// `y[i] = x[rows[i]]`.
+pub fn gather(x: &Tensor<2>, rows: &[u32]) -> Tensor<2> {
+    propagate(&Pattern::uniform(rows.to_vec(), 1, x.dims()[0]), None, x)
+}
+
+/// `y[i] = scale[i] · x[i]`, with `scale`: [n, 1].
+pub fn scale_rows(x: &Tensor<2>, scale: &Tensor<2>) -> Tensor<2> {
+    propagate(&Pattern::identity(x.dims()[0]), Some(scale), x)
+}
+
+/// `left[i] · right[i]`: [n, d], [n, d] → [n, 1].
+pub fn row_dots(left: &Tensor<2>, right: &Tensor<2>) -> Tensor<2> {
+    entry_dots(&Pattern::identity(left.dims()[0]), left, right)
+}
+
+/// `x[i] / max(‖x[i]‖, 10⁻¹²)`.
+pub fn unit_rows(x: &Tensor<2>) -> Tensor<2> {
+    scale_rows(x, &row_dots(x, x).clamp_min(1e-24).sqrt().recip())
+}
+
+/// `y[i] = x[i] · weights[group[i]]`: [n, d], [groups, d, e] → [n, e].
+pub fn grouped_product(x: &Tensor<2>, weights: &Tensor<3>, group: &[u32]) -> Tensor<2> {
+    // Row i is a sum of its group's d rows of weights, weighted by x[i].
+    let [groups, d, _] = weights.dims();
+    let mut columns = Vec::with_capacity(group.len() * d);
+    for &g in group {
+        columns.extend(g * d as u32..(g + 1) * d as u32);
+    }
+    weigh_rows(&Pattern::uniform(columns, d, groups * d), Some(x), weights)
+}

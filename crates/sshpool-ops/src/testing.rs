@@ -1,0 +1,67 @@
+//! What the workspace's tests and benchmarks need to know of backends. Not a stable interface.
+#![allow(deprecated, reason = "Burn marks ndarray and libtorch as deprecated")]
+
+use std::io::Write;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use burn::tensor::Device;
+
+static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+static READ_BACKS: AtomicUsize = AtomicUsize::new(0);
+
+#[cfg(feature = "gpu")]
+pub(crate) fn count_launch() {
+    LAUNCHES.fetch_add(1, Relaxed);
+}
+
+pub(crate) fn count_read_back() {
+    READ_BACKS.fetch_add(1, Relaxed);
+}
+
+/// This crate's GPU kernel launches so far, and its read-backs from any device.
+pub fn launches_and_read_backs() -> [usize; 2] {
+    [LAUNCHES.load(Relaxed), READ_BACKS.load(Relaxed)]
+}
+
+/// A device of every backend in this build, by name. Says so when one has none.
+pub fn devices() -> &'static [(&'static str, Device)] {
+    static DEVICES: OnceLock<Vec<(&str, Device)>> = OnceLock::new();
+    DEVICES.get_or_init(|| {
+        let found: Vec<(&str, Option<Device>)> = vec![
+            #[cfg(feature = "flex")]
+            ("cpu", Some(Device::flex())),
+            #[cfg(feature = "ndarray")]
+            ("ndarray", Some(Device::ndarray())),
+            #[cfg(feature = "wgpu")]
+            ("wgpu", Device::wgpu_options().init().ok()),
+            #[cfg(feature = "tch")]
+            ("tch", Some(Device::libtorch())),
+            #[cfg(feature = "cuda")]
+            ("cuda", Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec().pop()),
+        ];
+        assert!(!found.is_empty(), "no backend is built in: run the tests with `cargo xtask test`");
+        found
+            .into_iter()
+            .filter_map(|(name, device)| Some((name, present(name, device)?)))
+            .collect()
+    })
+}
+
+fn present(name: &str, device: Option<Device>) -> Option<Device> {
+    if device.is_none() {
+        assert!(std::env::var_os("SSHPOOL_SKIP_NO_BACKEND").is_none(), "{name} has no device");
+        // Written directly, as the test harness hides what `eprintln!` prints.
+        let _ = writeln!(std::io::stderr(), "\nSKIPPED: the {name} backend has no device here");
+    }
+    device
+}
+
+/// Asserts that two lists agree to `tolerance`, relative to the larger of 1 and each value.
+#[track_caller]
+pub fn assert_close(what: &str, actual: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(actual.len(), expected.len(), "{what}: lengths differ");
+    for (at, (a, e)) in actual.iter().zip(expected).enumerate() {
+        assert!((a - e).abs() <= tolerance * e.abs().max(1.0), "{what}[{at}] is {a}, not {e}");
+    }
+}

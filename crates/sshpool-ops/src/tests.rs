@@ -1,0 +1,250 @@
+//! Each tuned kernel against the portable version on the CPU: values and gradients.
+
+use burn::tensor::{Device, Tensor};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use crate::testing::{assert_close, devices};
+use crate::*;
+
+/// Widths that take every tile size, and are no multiple of any vector's.
+const WIDTHS: [usize; 4] = [1, 7, 20, 115];
+
+type Operation<'a> = &'a dyn Fn(&[Tensor<2>]) -> Tensor<2>;
+
+fn noise(count: usize, seed: u64) -> Vec<f32> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    (0..count).map(|_| rng.random_range(-1.0..1.0)).collect()
+}
+
+/// 60 rows, of which some are empty, first and last included, and one is a hub of degree 5,000.
+fn awkward_pattern() -> Pattern {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut row = |row| -> Vec<u32> {
+        let degree = match row {
+            0 | 59 => 0,
+            17 => 5000,
+            _ => rng.random_range(0..6),
+        };
+        (0..degree).map(|_| rng.random_range(0..5100)).collect()
+    };
+    Pattern::from_rows((0..60).map(&mut row), 5101)
+}
+
+/// The output, then each input's gradient of a random weighting of it.
+fn evaluate(operation: Operation, shapes: &[[usize; 2]], device: &Device) -> Vec<Vec<f32>> {
+    let input = |(seed, &[rows, d]): (u64, &[usize; 2])| {
+        constant(noise(rows * d, seed), [rows, d], device).autodiff().require_grad()
+    };
+    let inputs: Vec<_> = (0..).zip(shapes).map(input).collect();
+    let output = operation(&inputs);
+    let probe = constant(noise(output.shape().num_elements(), 99), output.dims(), device);
+    let grads = (output.clone() * probe).sum().backward();
+    let grads = inputs.iter().map(|input| values(&input.grad(&grads).expect("a gradient")));
+    std::iter::once(values(&output)).chain(grads).collect()
+}
+
+fn instruction_sets() -> Vec<pulp::Arch> {
+    let mut sets = vec![pulp::Arch::Scalar];
+    #[cfg(target_arch = "x86_64")]
+    sets.extend(pulp::x86::V3::try_new().map(pulp::Arch::V3));
+    sets
+}
+
+#[track_caller]
+fn check(shapes: &[[usize; 2]], tuned: Operation, portable: Operation) {
+    let cpu = &devices()[0].1;
+    let expected = evaluate(portable, shapes, cpu);
+    let compare = |name: &str, device| {
+        for (at, (actual, expected)) in
+            evaluate(tuned, shapes, device).iter().zip(&expected).enumerate()
+        {
+            assert_close(&format!("{name} {shapes:?} result {at}"), actual, expected, 5e-4);
+        }
+    };
+    for (name, device) in devices() {
+        compare(name, device);
+    }
+    for set in instruction_sets() {
+        cpu::simd::FORCED.set(Some(set));
+        compare(&format!("{set:?}"), cpu);
+        cpu::simd::FORCED.set(None);
+    }
+}
+
+fn vector(row: &Tensor<2>) -> Tensor<1> {
+    row.clone().flatten(0, 1)
+}
+
+#[test]
+fn sparse_products() {
+    let p = &awkward_pattern();
+    for d in WIDTHS {
+        let (by_row, by_column, by_entry) = ([p.rows(), d], [p.width(), d], [p.entries(), 1]);
+        check(&[by_column], &|t| propagate(p, None, &t[0]), &|t| {
+            portable::propagate(p, None, &t[0])
+        });
+        check(&[by_column, by_entry], &|t| propagate(p, Some(&t[1]), &t[0]), &|t| {
+            portable::propagate(p, Some(&t[1]), &t[0])
+        });
+        check(&[by_row, by_entry], &|t| propagate_back(p, Some(&t[1]), &t[0]), &|t| {
+            portable::propagate_back(p, Some(&t[1]), &t[0])
+        });
+        check(&[by_row, by_column], &|t| entry_dots(p, &t[0], &t[1]), &|t| {
+            portable::entry_dots(p, &t[0], &t[1])
+        });
+    }
+}
+
+#[test]
+fn softmax_and_attention() {
+    let p = &awkward_pattern();
+    // Scores of ±100 would overflow a softmax that did not subtract the largest.
+    check(&[[p.entries(), 1]], &|t| segment_softmax(p, &(t[0].clone() * 100.0)), &|t| {
+        portable::segment_softmax(p, &(t[0].clone() * 100.0))
+    });
+    check(&[[p.rows(), 7], [p.width(), 7]], &|t| attend(p, &t[0], &t[1]), &|t| {
+        portable::segment_softmax(p, &portable::entry_dots(p, &t[0], &t[1]))
+    });
+}
+
+#[test]
+fn equal_maxima_share_the_gradient() {
+    let p = &awkward_pattern();
+    let with_ties = |x: &Tensor<2>| x.clone() - x.clone().detach() + x.clone().detach().round();
+    for d in WIDTHS {
+        check(&[[p.entries(), d]], &|t| segment_max(p, &with_ties(&t[0])), &|t| {
+            portable::segment_max(p, &with_ties(&t[0]))
+        });
+    }
+}
+
+#[test]
+fn dense_layers() {
+    use Activation::*;
+    for (n, d, e, f) in
+        [(1, 1, 1, Identity), (301, 7, 20, Relu), (33, 20, 115, Tanh), (6, 115, 3, LeakyRelu(0.2))]
+    {
+        check(
+            &[[n, d], [d, e], [1, e]],
+            &|t| linear(&t[0], &t[1], Some(&vector(&t[2])), f),
+            &|t| portable::activate(&t[0].clone().matmul(t[1].clone()), Some(&vector(&t[2])), f),
+        );
+        check(&[[n, e], [1, e]], &|t| activate(&t[0], Some(&vector(&t[1])), f), &|t| {
+            portable::activate(&t[0], Some(&vector(&t[1])), f)
+        });
+    }
+}
+
+#[test]
+fn a_transposed_input_is_read_in_its_own_order() {
+    check(
+        &[[9, 5], [3, 5]],
+        &|t| linear(&t[0], &t[1].clone().t(), None, Activation::Identity),
+        &|t| t[0].clone().matmul(t[1].clone().t()),
+    );
+}
+
+#[test]
+fn each_group_has_its_own_matrix() {
+    let group = [2, 0, 2, 3];
+    check(
+        &[[4, 7], [35, 5]],
+        &|t| grouped_product(&t[0], &t[1].clone().reshape([5, 7, 5]), &group),
+        &|t| {
+            let row = |(i, &g): (usize, &u32)| {
+                t[0].clone().narrow(0, i, 1).matmul(t[1].clone().narrow(0, g as usize * 7, 7))
+            };
+            Tensor::cat(group.iter().enumerate().map(row).collect(), 0)
+        },
+    );
+}
+
+#[test]
+fn selection() {
+    // Adding the clusters to the gate compares them too.
+    let both = |Selection { cluster, gate }| {
+        column(cluster.iter().map(|&c| c as f32).collect(), &gate.device()) + gate
+    };
+    for (n, d, k) in [(1, 1, 1), (70, 20, 128), (333, 7, 5), (40, 33, 19)] {
+        check(&[[n, d], [d, k]], &|t| both(select(&t[0], &t[1])), &|t| {
+            both(portable::select(&t[0], &t[1]))
+        });
+    }
+}
+
+#[test]
+fn selection_gives_ties_to_the_lowest_cluster() {
+    for (name, device) in devices() {
+        let x = constant(vec![0.0, 1.0], [2, 1], device);
+        let weight = constant((0..40).map(|k| f32::from(k >= 21)).collect(), [1, 40], device);
+        assert_eq!(select(&x, &weight).cluster, [0, 21], "{name}");
+    }
+}
+
+#[test]
+fn normalisation_and_loss() {
+    for (n, d) in [(1, 7), (50, 35)] {
+        let (shapes, f) = ([[n, d], [1, d], [1, d]], Activation::Relu);
+        check(&shapes, &|t| batch_norm(&t[0], &vector(&t[1]), &vector(&t[2]), f).0, &|t| {
+            let moments = portable::moments(&t[0]);
+            portable::batch_norm(&t[0], &moments, &vector(&t[1]), &vector(&t[2]), f)
+        });
+        check(&shapes, &|t| layer_norm(&t[0], &vector(&t[1]), &vector(&t[2])), &|t| {
+            portable::layer_norm(&t[0], &vector(&t[1]), &vector(&t[2]))
+        });
+        let targets: Vec<f32> = noise(n * d, 5).iter().map(|target| target.abs()).collect();
+        check(&[[n, d]], &|t| cross_entropy(&t[0], &targets).unsqueeze(), &|t| {
+            portable::cross_entropy(&t[0], &targets).unsqueeze()
+        });
+    }
+}
+
+#[test]
+fn stored_moments_normalise_as_the_batch_did() {
+    for (name, device) in devices() {
+        let x = constant(noise(70, 0), [10, 7], device);
+        let [scale, shift] = [1, 2].map(|seed| constant(noise(7, seed), [7], device));
+        let (y, moments) = batch_norm(&x, &scale, &shift, Activation::Relu);
+        let again = batch_norm_with(&x, &moments, &scale, &shift, Activation::Relu);
+        assert_close(name, &values(&again), &values(&y), 1e-5);
+    }
+}
+
+#[test]
+fn adam_follows_the_portable_version() {
+    type Update = fn(&AdamStep, Tensor<2>, Tensor<2>, Option<Tensor<2>>) -> (Tensor<2>, Tensor<2>);
+    let run = |update: Update, steps: usize, device| {
+        let (mut weights, mut moments) = (constant(vec![1.0; 35], [5, 7], device), None);
+        for time in 1..=steps {
+            let grad = constant(noise(35, time as u64), [5, 7], device);
+            let next = update(&AdamStep::new(time, 0.1, 0.5), weights, grad, moments);
+            (weights, moments) = (next.0, Some(next.1));
+        }
+        values(&weights)
+    };
+    for (name, device) in devices() {
+        assert_close(name, &run(adam, 4, device), &run(portable::adam, 4, &devices()[0].1), 1e-5);
+        // The first step decays by 5%, and moves by the learning rate against the gradient.
+        let first: Vec<f32> = noise(35, 1).iter().map(|grad| 0.95 - 0.1 * grad.signum()).collect();
+        assert_close(name, &run(adam, 1, device), &first, 1e-4);
+    }
+}
+
+#[test]
+fn the_moments_of_a_dead_weight_never_turn_denormal() {
+    let number = |value| constant(vec![value], [1], &devices()[0].1);
+    let mut moments = adam(&AdamStep::new(1, 0.1, 0.0), number(0.0), number(1.0), None).1;
+    for time in 2..1000 {
+        moments = adam(&AdamStep::new(time, 0.1, 0.0), number(0.0), number(0.0), Some(moments)).1;
+        assert!(!values(&moments).iter().any(|moment| moment.is_subnormal()));
+    }
+}
+
+#[test]
+fn kernels_work_under_gradient_checkpointing() {
+    let device = devices()[0].1.clone().autodiff().gradient_checkpointing();
+    let x = Tensor::<2>::from_floats([[1.0], [2.0]], &device).require_grad();
+    let y = gather(&(x.clone() * 3.0), &[1, 1]) * x.clone();
+    assert_eq!(values(&x.grad(&y.sum().backward()).unwrap()), [6.0, 15.0]);
+}

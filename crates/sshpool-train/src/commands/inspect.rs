@@ -1,0 +1,36 @@
+//! `inspect`: an audit of a data set.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use sshpool_data::{Audit, BUILT_IN, Folds};
+use sshpool_nn::Method;
+
+use crate::cli::ConfigOptions;
+use crate::output::Destination;
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// A name or a path
+    #[arg(long, default_value = BUILT_IN)]
+    dataset: String,
+    #[command(flatten)]
+    config: ConfigOptions,
+    /// Look for duplicates across these folds, instead of across the split that `train` would use
+    #[arg(long, value_name = "FILE")]
+    splits: Option<PathBuf>,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
+    let settings = options.config.settings(methods)?;
+    let dataset = options.config.data.load(Some(&options.dataset), &settings.data()?)?;
+    let folds = match &options.splits {
+        Some(path) => Some(Folds::read(path, &dataset)?),
+        // Graphs that cannot be split, such as unlabelled ones, still get the rest of the audit.
+        None => Folds::holdout(&dataset, settings.study()?.fold_seed).ok(),
+    };
+    let audit = Audit::new(&dataset, folds.as_ref());
+    options.destination.show(&audit, || Ok(audit.to_string()))
+}

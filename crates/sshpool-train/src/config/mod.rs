@@ -1,0 +1,117 @@
+//! The settings of one fit.
+
+mod presets;
+mod settings;
+
+use anyhow::{Result, ensure};
+pub use presets::{PRESETS, preset};
+use serde::{Deserialize, Serialize};
+pub use settings::Settings;
+use sshpool_data::{DataConfig, FeatureConfig};
+use sshpool_nn::ModelConfig;
+use sshpool_study::Metric;
+
+/// Everything that decides a fit but its model's name, its graphs and its seed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub data: DataConfig,
+    pub features: FeatureConfig,
+    pub model: ModelConfig,
+    pub train: TrainConfig,
+}
+
+/// The `[train]` table. Its default is the paper's protocol.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TrainConfig {
+    pub epochs: Epochs,
+    /// The optimiser steps that `epochs = "auto"` aims for.
+    pub steps: usize,
+    pub batch_size: usize,
+    pub learning_rate: f64,
+    pub schedule: Schedule,
+    pub weight_decay: f64,
+    pub label_smoothing: f64,
+    pub class_weights: bool,
+    pub metric: Metric,
+    /// The share of the epochs that comes too early to be chosen.
+    pub burn_in: f64,
+    /// Stop after this many epochs without a better one; 0 never stops.
+    pub patience: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "epochs must be a whole number or \"auto\"")]
+pub enum Epochs {
+    Count(usize),
+    Rule(Auto),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Auto {
+    Auto,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Schedule {
+    Constant,
+    Cosine,
+}
+
+impl Default for TrainConfig {
+    fn default() -> Self {
+        Self {
+            epochs: Epochs::Count(20),
+            steps: 1000,
+            batch_size: 16,
+            learning_rate: 5e-4,
+            schedule: Schedule::Constant,
+            weight_decay: 0.0,
+            label_smoothing: 0.0,
+            class_weights: false,
+            metric: Metric::Accuracy,
+            burn_in: 0.0,
+            patience: 0,
+        }
+    }
+}
+
+impl TrainConfig {
+    const MOST_EPOCHS: usize = 1_000_000;
+
+    /// The number of epochs for this many training graphs.
+    pub fn epochs_for(&self, graphs: usize) -> usize {
+        match self.epochs {
+            Epochs::Count(count) => count,
+            Epochs::Rule(Auto::Auto) => {
+                self.steps.div_ceil(graphs.div_ceil(self.batch_size).max(1)).clamp(30, 200)
+            }
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(self.batch_size > 0, "train.batch_size must be at least 1");
+        let (epochs, most) = (self.epochs_for(1), Self::MOST_EPOCHS);
+        ensure!(
+            (1..=most).contains(&epochs),
+            "train.epochs is {epochs}, but must be from 1 to {most}"
+        );
+        ensure!(self.learning_rate > 0.0, "train.learning_rate must be above 0");
+        let shares = [
+            ("learning_rate", self.learning_rate),
+            ("weight_decay", self.weight_decay),
+            ("label_smoothing", self.label_smoothing),
+            ("burn_in", self.burn_in),
+        ];
+        for (key, value) in shares {
+            ensure!(
+                (0.0..=1.0).contains(&value),
+                "train.{key} is {value}, but must be from 0 to 1"
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! From a model's trace of one graph to a page that draws it.
+
+mod layout;
+mod page;
+
+use anyhow::{Context, Result};
+pub use page::render;
+use page::{Explanation, Level};
+use sshpool_data::Dataset;
+use sshpool_nn::{Classifier, LevelTrace};
+use sshpool_ops::values;
+
+pub fn explanation(
+    classifier: &Classifier,
+    dataset: &Dataset,
+    position: usize,
+) -> Result<Explanation> {
+    let graph = &dataset.graphs()[position];
+    let (prediction, trace) =
+        classifier.trace(dataset, position).with_context(|| format!("graph {}", graph.id()))?;
+    Ok(Explanation {
+        graph: graph.id().into(),
+        model: classifier.description().method.clone(),
+        label: graph.label().map(String::from),
+        prediction: classifier.classes()[prediction.class()].clone(),
+        classes: classifier.classes().to_vec(),
+        probabilities: prediction.probabilities,
+        node_ids: (0..graph.node_count()).map(|node| graph.node_id(node)).collect(),
+        edges: graph.adjacency().edges().collect(),
+        attention: trace.attention,
+        levels: trace.levels.into_iter().map(level).collect(),
+    })
+}
+
+fn level(trace: LevelTrace) -> Level {
+    let (pattern, weights) = (trace.coarse.edges.pattern(), trace.coarse.edges.weights());
+    let weights = weights.map_or_else(|| vec![1.0; pattern.entries()], values);
+    let entries = pattern.entry_rows().iter().zip(pattern.columns()).zip(weights);
+    let edges = entries.filter(|((from, to), weight)| from < to && *weight != 0.0);
+    Level {
+        cluster: trace.coarse_of,
+        weight: trace.weights,
+        cluster_ids: trace.cluster_ids,
+        edges: edges.map(|((&from, &to), weight)| (from, to, weight)).collect(),
+    }
+}

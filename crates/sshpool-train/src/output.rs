@@ -1,0 +1,102 @@
+//! Results go to stdout or a file, and everything else to stderr.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use sshpool_data::write_atomically;
+
+/// A line on stderr. Unlike `eprintln!`, it does not panic when nobody is reading.
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+pub fn warn_all(warnings: impl IntoIterator<Item = impl Display>) {
+    warnings.into_iter().for_each(|warning| note(format_args!("warning: {warning}")));
+}
+
+/// Where a command's one result goes.
+#[derive(Debug, Default, clap::Args)]
+pub struct Destination {
+    /// Write the result here instead of to stdout
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Overwrite an existing result
+    #[arg(long)]
+    pub force: bool,
+    /// Give the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Destination {
+    /// Writes a result. A file appears whole or not at all.
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let Some(path) = &self.out else {
+            let mut stdout = BufWriter::new(io::stdout().lock());
+            fill(&mut stdout)?;
+            return Ok(stdout.flush()?);
+        };
+        refuse_to_overwrite(path, self.force)?;
+        let mut failure = None;
+        let written = write_atomically(path, self.force, |file| {
+            fill(file).map_err(|error| io::Error::other(failure.insert(error).to_string()))
+        });
+        failure.map_or(written.map_err(Into::into), Err)?;
+        self.announce(path)
+    }
+
+    /// With `--json`, stdout holds one object even when the result is in a file.
+    pub fn announce(&self, path: &Path) -> Result<()> {
+        if self.json {
+            print_json(&serde_json::json!({ "out": path.to_string_lossy() }))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Writes `value` as JSON if that was asked for, and otherwise `text`.
+    pub fn show(
+        &self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> Result<String>,
+    ) -> Result<()> {
+        let result = if self.json { serde_json::to_string(value)? } else { text()? };
+        self.write(|out| Ok(writeln!(out, "{}", result.trim_end())?))
+    }
+}
+
+pub fn print(text: impl Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", text.to_string().trim_end())?)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string(value)?)
+}
+
+pub fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {
+    ensure!(force || !path.exists(), "{} exists; --force overwrites it", path.display());
+    Ok(())
+}
+
+/// The first of `runs/NAME-1`, `runs/NAME-2`, ... that is free. If `claim` is set, it is created.
+pub fn fresh_run_folder(name: &str, claim: bool) -> Result<PathBuf> {
+    let plain = |letter: char| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' };
+    let name: String = name.chars().take(40).map(plain).collect();
+    let mut folders = (1..).map(|number| PathBuf::from(format!("runs/{name}-{number}")));
+    loop {
+        let folder = folders.find(|folder| !folder.exists()).expect("the numbers do not end");
+        if !claim {
+            return Ok(folder);
+        }
+        std::fs::create_dir_all("runs")
+            .context("cannot create runs/; --out names another folder")?;
+        match std::fs::create_dir(&folder) {
+            // Another run took it first.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            made => return made.map(|()| folder).context("cannot create a folder in runs/"),
+        }
+    }
+}
