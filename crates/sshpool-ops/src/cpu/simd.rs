@@ -16,21 +16,28 @@ pub fn best_instructions() -> Arch {
     Arch::new()
 }
 
+/// The `FnOnce` bound matters: a closure inferred as `Fn` is called through a shim that is not
+/// inlined, and so loses the features.
+#[inline(always)]
+pub fn enabling<T>(simd: impl Simd, kernel: impl FnOnce() -> T) -> T {
+    simd.vectorize(kernel)
+}
+
 /// Calls `kernel(simd, arguments..)` compiled for the best instructions of this machine.
 macro_rules! vectorised {
     ($kernel:ident($($argument:expr),*)) => {
         match $crate::cpu::simd::best_instructions() {
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V4(simd) => {
-                pulp::Simd::vectorize(simd, #[inline(always)] || $kernel(simd, $($argument),*))
+                $crate::cpu::simd::enabling(simd, #[inline(always)] || $kernel(simd, $($argument),*))
             }
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V3(simd) => {
-                pulp::Simd::vectorize(simd, #[inline(always)] || $kernel(simd, $($argument),*))
+                $crate::cpu::simd::enabling(simd, #[inline(always)] || $kernel(simd, $($argument),*))
             }
             #[cfg(target_arch = "aarch64")]
             pulp::Arch::Neon(simd) => {
-                pulp::Simd::vectorize(simd, #[inline(always)] || $kernel(simd, $($argument),*))
+                $crate::cpu::simd::enabling(simd, #[inline(always)] || $kernel(simd, $($argument),*))
             }
             _ => $kernel(pulp::Scalar, $($argument),*),
         }
