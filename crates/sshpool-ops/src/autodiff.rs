@@ -5,17 +5,17 @@ use std::fmt;
 
 use burn::backend::autodiff::checkpoint::{base::Checkpointer, strategy::NoCheckpointing};
 use burn::backend::autodiff::grads::Gradients;
-use burn::backend::autodiff::ops::{Backward, Ops};
+use burn::backend::autodiff::ops::{Backward, NodeGuard, Ops};
 use burn::backend::{
     Autodiff, Backend, BackendTensor, DispatchAutodiffContext, DispatchKindConversion,
     DispatchTensor, DispatchTensorKind as Kind,
 };
-use burn::tensor::{GradientCheckpointingStrategy, Tensor};
+use burn::tensor::Tensor;
 
 use crate::array::Array;
 use crate::kernels::{Kernels, tuned_for};
 
-/// Every operation has room for three inputs, so that one node type serves them all.
+/// The most inputs that an operation has.
 const INPUTS: usize = 3;
 
 type GradientFn = dyn FnOnce(Array, [bool; INPUTS]) -> [Option<Array>; INPUTS] + Send;
@@ -23,24 +23,20 @@ type GradientFn = dyn FnOnce(Array, [bool; INPUTS]) -> [Option<Array>; INPUTS] +
 /// One operation on tuned kernels: takes its inputs out of autodiff, and puts its output back.
 pub(crate) struct Call {
     pub kernels: &'static dyn Kernels,
-    /// The inputs that a gradient has to reach.
-    parents: [Option<DispatchTensor>; INPUTS],
+    /// The nodes of the inputs that a gradient has to reach.
+    parents: [Option<NodeGuard>; INPUTS],
     taken: usize,
-    under_autodiff: bool,
+    context: DispatchAutodiffContext,
 }
 
 impl Call {
     /// Starts with the first input; `None` where the portable version has to run instead.
     pub fn start<const D: usize>(first: &Tensor<D>) -> Option<(Self, Array)> {
-        let array = Array::new(first.clone());
-        let mut call = Self {
-            kernels: tuned_for(&array)?,
-            parents: [None, None, None],
-            taken: 0,
-            under_autodiff: false,
-        };
-        call.note(Some(first));
-        Some((call, array))
+        let first = first.clone().into_dispatch();
+        let context = first.autodiff;
+        let (array, node) = unwrapped(first);
+        let kernels = tuned_for(&array)?;
+        Some((Self { kernels, parents: [node, None, None], taken: 1, context }, array))
     }
 
     /// As [`Call::start`], for operations that only the CPU kernels fuse.
@@ -49,21 +45,19 @@ impl Call {
     }
 
     pub fn input<const D: usize>(&mut self, tensor: &Tensor<D>) -> Array {
-        self.note(Some(tensor));
-        Array::new(tensor.clone())
-    }
-
-    pub fn optional<const D: usize>(&mut self, tensor: Option<&Tensor<D>>) -> Option<Array> {
-        self.note(tensor);
-        tensor.map(|tensor| Array::new(tensor.clone()))
-    }
-
-    fn note<const D: usize>(&mut self, tensor: Option<&Tensor<D>>) {
-        if let Some(tensor) = tensor.filter(|tensor| tensor.is_autodiff()) {
-            self.under_autodiff = true;
-            self.parents[self.taken] = tensor.is_tracked().then(|| tensor.clone().into_dispatch());
+        let tensor = tensor.clone().into_dispatch();
+        if tensor.autodiff != DispatchAutodiffContext::Disabled {
+            self.context = tensor.autodiff;
         }
+        let (array, node) = unwrapped(tensor);
+        self.parents[self.taken] = node;
         self.taken += 1;
+        array
+    }
+
+    /// An optional input, which must be the last.
+    pub fn optional<const D: usize>(&mut self, tensor: Option<&Tensor<D>>) -> Option<Array> {
+        tensor.map(|tensor| self.input(tensor))
     }
 
     /// `gradients` maps the output's gradient to those of the inputs that it is told are wanted.
@@ -75,14 +69,17 @@ impl Call {
         if self.parents.iter().any(Option::is_some) {
             return Tensor::from_dispatch(self.track(output, Box::new(gradients)));
         }
-        let output = output.into_tensor();
-        if self.under_autodiff { output.autodiff() } else { output }
+        match self.context {
+            DispatchAutodiffContext::Disabled => output.into_tensor(),
+            DispatchAutodiffContext::Enabled(strategy) => {
+                output.into_tensor().autodiff().with_gradient_checkpointing_strategy(strategy)
+            }
+        }
     }
 
     fn track(self, output: Array, gradients: Box<GradientFn>) -> DispatchTensor {
-        let wanted = self.parents.each_ref().map(Option::is_some);
-        let pullback = Pullback { gradients, wanted };
-        match output.0.kind {
+        let pullback = Pullback { gradients, wanted: self.parents.each_ref().map(Option::is_some) };
+        let tracked = match output.0.kind {
             #[cfg(feature = "flex")]
             Kind::Flex(_) => pullback.join::<burn::backend::Flex>(self.parents, output),
             #[cfg(feature = "ndarray")]
@@ -90,40 +87,65 @@ impl Call {
             #[cfg(feature = "gpu")]
             Kind::Cube(_) => pullback.join::<burn::backend::Cube>(self.parents, output),
             _ => unreachable!("only backends with tuned kernels start a call"),
-        }
+        };
+        // The node keeps its own state, so it suits whichever checkpointing its inputs use.
+        DispatchTensor { autodiff: self.context, ..tracked }
     }
 }
 
+/// A tensor's numbers, and its node if a gradient has to reach it.
+fn unwrapped(tensor: DispatchTensor) -> (Array, Option<NodeGuard>) {
+    macro_rules! parts {
+        ($backend:ident, $tensor:ident) => {{
+            let is_tracked = $tensor.is_tracked();
+            let (numbers, node) = $tensor.into_parts();
+            (Kind::$backend(BackendTensor::Float(numbers)), is_tracked.then_some(node))
+        }};
+    }
+    let (kind, node) = match tensor.kind {
+        Kind::Autodiff(inner) => match *inner {
+            #[cfg(feature = "flex")]
+            Kind::Flex(BackendTensor::Autodiff(tensor)) => parts!(Flex, tensor),
+            #[cfg(feature = "ndarray")]
+            Kind::NdArray(BackendTensor::Autodiff(tensor)) => parts!(NdArray, tensor),
+            #[cfg(feature = "gpu")]
+            Kind::Cube(BackendTensor::Autodiff(tensor)) => parts!(Cube, tensor),
+            untuned => (untuned, None),
+        },
+        plain => (plain, None),
+    };
+    (Array::from_kind(kind), node)
+}
+
+/// One node type for every operation.
 struct Pullback {
     gradients: Box<GradientFn>,
     wanted: [bool; INPUTS],
 }
 
 impl Pullback {
-    fn join<B: Backend>(
+    fn join<B: Backend>(self, parents: [Option<NodeGuard>; INPUTS], output: Array) -> DispatchTensor
+    where
+        DispatchTensor: DispatchKindConversion<B> + DispatchKindConversion<Autodiff<B>>,
+    {
+        let mut parents = parents.into_iter().flatten();
+        match [parents.next(), parents.next(), parents.next()] {
+            [Some(a), Some(b), Some(c)] => self.node::<B, 3>([a, b, c], output),
+            [Some(a), Some(b), _] => self.node::<B, 2>([a, b], output),
+            [a, ..] => self.node::<B, 1>([a.expect("a tracked input")], output),
+        }
+    }
+
+    fn node<B: Backend, const N: usize>(
         self,
-        parents: [Option<DispatchTensor>; INPUTS],
+        parents: [NodeGuard; N],
         output: Array,
     ) -> DispatchTensor
     where
         DispatchTensor: DispatchKindConversion<B> + DispatchKindConversion<Autodiff<B>>,
     {
-        // The node keeps its own state, so it suits whichever checkpointing its inputs use.
-        let mut context = DispatchAutodiffContext::Disabled;
-        let parents = parents.map(|parent| {
-            let mut parent = parent?;
-            context = parent.autodiff;
-            parent.autodiff =
-                DispatchAutodiffContext::Enabled(GradientCheckpointingStrategy::Disabled);
-            Some(primitive::<Autodiff<B>>(parent))
-        });
-        // An input that wants no gradient is stood in for by one that does.
-        let stand_in = parents.iter().flatten().next().expect("a tracked input");
-        let nodes = parents.each_ref().map(|parent| parent.as_ref().unwrap_or(stand_in).node());
-        let tracked = Backward::<B, INPUTS>::prepare::<NoCheckpointing>(self, nodes)
-            .compute_bound()
-            .stateless(primitive::<B>(output.0));
-        DispatchTensor { autodiff: context, ..dispatch::<Autodiff<B>>(tracked) }
+        let node = Backward::<B, N>::prepare::<NoCheckpointing>(self, parents).compute_bound();
+        dispatch::<Autodiff<B>>(node.stateless(primitive::<B>(output.0)))
     }
 }
 
@@ -133,17 +155,19 @@ impl fmt::Debug for Pullback {
     }
 }
 
-impl<B: Backend> Backward<B, INPUTS> for Pullback
+impl<B: Backend, const N: usize> Backward<B, N> for Pullback
 where
     DispatchTensor: DispatchKindConversion<B>,
 {
     type State = ();
 
-    fn backward(self, ops: Ops<(), INPUTS>, grads: &mut Gradients, _: &mut Checkpointer) {
+    fn backward(self, ops: Ops<(), N>, grads: &mut Gradients, _: &mut Checkpointer) {
         let grad = Array(dispatch::<B>(grads.consume::<B>(&ops.node)));
-        let gradients = (self.gradients)(grad, self.wanted);
-        for ((parent, grad), wanted) in ops.parents.into_iter().zip(gradients).zip(self.wanted) {
-            if let (Some(parent), Some(grad), true) = (parent, grad, wanted) {
+        let gradients = (self.gradients)(grad, self.wanted).into_iter().zip(self.wanted);
+        for (parent, (grad, _)) in
+            ops.parents.into_iter().zip(gradients.filter(|(_, wanted)| *wanted))
+        {
+            if let Some((parent, grad)) = parent.zip(grad) {
                 grads.register::<B>(parent.id, primitive::<B>(grad.0));
             }
         }

@@ -1,5 +1,7 @@
 //! What a backend must offer for the hand-written backward passes to run on it.
 
+use std::sync::LazyLock;
+
 use burn::tensor::Shape;
 
 use crate::array::Array;
@@ -13,20 +15,27 @@ pub(crate) enum Transposed {
     Right,
 }
 
-/// P stands for the sparse matrix with a pattern's entries and their `weights`, or else ones.
+/// The matrix P with a pattern's entries and their weights, or else ones.
+pub(crate) struct Sparse {
+    pub pattern: Pattern,
+    pub weights: Option<Array>,
+    /// P is that matrix, which is square, plus I.
+    pub plus_identity: bool,
+}
+
+impl Sparse {
+    pub fn new(pattern: &Pattern, weights: Option<Array>) -> Self {
+        Self { pattern: pattern.clone(), weights, plus_identity: false }
+    }
+}
+
 /// A `shape` is that of the result, which a gradient shares with its input.
 pub(crate) trait Kernels: Sync {
     /// P x
-    fn propagate(&self, pattern: &Pattern, weights: Option<&Array>, x: &Array) -> Array;
+    fn propagate(&self, matrix: &Sparse, x: &Array) -> Array;
 
     /// Pᵀ x
-    fn propagate_back(
-        &self,
-        pattern: &Pattern,
-        weights: Option<&Array>,
-        x: &Array,
-        shape: Shape,
-    ) -> Array;
+    fn propagate_back(&self, matrix: &Sparse, x: &Array, shape: Shape) -> Array;
 
     /// left\[row\] · right\[column\] for each entry.
     fn entry_dots(&self, pattern: &Pattern, left: &Array, right: &Array, shape: Shape) -> Array;
@@ -59,8 +68,13 @@ pub(crate) trait Kernels: Sync {
     fn adam(&self, step: &AdamStep, w: &Array, grad: &Array, moments: &mut Option<Array>) -> Array;
 }
 
-/// The tuned kernels of an array's backend, if it has any.
+/// The tuned kernels of an array's backend, if it has any and `SSHPOOL_PORTABLE_OPS` is not set.
 pub(crate) fn tuned_for(array: &Array) -> Option<&'static dyn Kernels> {
+    static PORTABLE: LazyLock<bool> =
+        LazyLock::new(|| std::env::var_os("SSHPOOL_PORTABLE_OPS").is_some());
+    if *PORTABLE {
+        return None;
+    }
     #[cfg(feature = "gpu")]
     if crate::gpu::holds(array) {
         return Some(&crate::gpu::Gpu);

@@ -13,6 +13,7 @@
 
 mod adam;
 mod array;
+mod attention;
 mod autodiff;
 mod cpu;
 mod dense;
@@ -33,6 +34,7 @@ mod tests;
 
 pub use adam::{AdamStep, adam};
 pub use array::{column, constant, values};
+pub use attention::{attend, attend_within, pairs_within};
 pub use dense::{Activation, activate, linear};
 pub use loss::cross_entropy;
 pub use norm::{batch_norm, batch_norm_with, layer_norm};
@@ -40,6 +42,6 @@ pub use pattern::Pattern;
 pub use segment::{segment_max, segment_mean, segment_softmax, segment_sum};
 pub use select::{Selection, select};
 pub use sparse::{
-    attend, entry_dots, gather, grouped_product, propagate, propagate_back, row_dots, scale_rows,
-    unit_rows,
+    entry_dots, gather, grouped_product, propagate, propagate_back, propagate_with_self, row_dots,
+    scale_rows, unit_rows,
 };

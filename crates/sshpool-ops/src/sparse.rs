@@ -3,13 +3,24 @@
 use burn::tensor::Tensor;
 
 use crate::autodiff::Call;
-use crate::{Pattern, portable, segment_softmax};
+use crate::kernels::Sparse;
+use crate::{Pattern, portable};
 
 /// `y[r] = Σ weights[e] · x[column(e)]` over the entries `e` of row `r`; weights default to 1.
 ///
 /// `x`: [pattern.width(), d], `weights`: one number per entry, in any shape → [pattern.rows(), d].
 pub fn propagate(pattern: &Pattern, weights: Option<&Tensor<2>>, x: &Tensor<2>) -> Tensor<2> {
-    weigh_rows(pattern, weights, x)
+    weigh_rows(pattern, weights, x, false)
+}
+
+/// [`propagate`] over a square pattern, plus `x` itself: `(A + I) x`.
+pub fn propagate_with_self(
+    pattern: &Pattern,
+    weights: Option<&Tensor<2>>,
+    x: &Tensor<2>,
+) -> Tensor<2> {
+    assert_eq!(pattern.rows(), pattern.width(), "the pattern must be square");
+    if has_no_entries(pattern, weights) { x.clone() } else { weigh_rows(pattern, weights, x, true) }
 }
 
 /// [`propagate`] over the rows of a tensor of any rank.
@@ -17,23 +28,26 @@ fn weigh_rows<const D: usize>(
     pattern: &Pattern,
     weights: Option<&Tensor<2>>,
     x: &Tensor<D>,
+    plus_identity: bool,
 ) -> Tensor<2> {
-    let d = x.dims()[D - 1];
-    assert_eq!(x.shape().num_elements(), pattern.width() * d, "x needs a row per column");
+    let dims = x.dims();
+    let d = dims[D - 1];
+    assert_eq!(dims.iter().product::<usize>(), pattern.width() * d, "x needs a row per column");
     if has_no_entries(pattern, weights) {
         return Tensor::zeros([pattern.rows(), d], &x.device());
     }
     let Some((mut call, x)) = Call::start(x) else {
-        return portable::propagate(pattern, weights, &x.clone().reshape([pattern.width(), d]));
+        let x = x.clone().reshape([pattern.width(), d]);
+        let y = portable::propagate(pattern, weights, &x);
+        return if plus_identity { y + x } else { y };
     };
-    let (kernels, weights, pattern) = (call.kernels, call.optional(weights), pattern.clone());
-    call.finish(kernels.propagate(&pattern, weights.as_ref(), &x), move |grad, wanted| {
-        let weights = weights.as_ref();
+    let (kernels, matrix) =
+        (call.kernels, Sparse { plus_identity, ..Sparse::new(pattern, call.optional(weights)) });
+    call.finish(kernels.propagate(&matrix, &x), move |grad, wanted| {
+        let weights = matrix.weights.as_ref().filter(|_| wanted[1]);
         [
-            wanted[0].then(|| kernels.propagate_back(&pattern, weights, &grad, x.shape())),
-            weights
-                .filter(|_| wanted[1])
-                .map(|w| kernels.entry_dots(&pattern, &grad, &x, w.shape())),
+            wanted[0].then(|| kernels.propagate_back(&matrix, &grad, x.shape())),
+            weights.map(|w| kernels.entry_dots(&matrix.pattern, &grad, &x, w.shape())),
             None,
         ]
     })
@@ -51,15 +65,13 @@ pub fn propagate_back(pattern: &Pattern, weights: Option<&Tensor<2>>, x: &Tensor
     let Some((mut call, x)) = Call::start(x) else {
         return portable::propagate_back(pattern, weights, x);
     };
-    let (kernels, weights, pattern) = (call.kernels, call.optional(weights), pattern.clone());
-    let y = kernels.propagate_back(&pattern, weights.as_ref(), &x, [pattern.width(), d].into());
+    let (kernels, matrix) = (call.kernels, Sparse::new(pattern, call.optional(weights)));
+    let y = kernels.propagate_back(&matrix, &x, [pattern.width(), d].into());
     call.finish(y, move |grad, wanted| {
-        let weights = weights.as_ref();
+        let weights = matrix.weights.as_ref().filter(|_| wanted[1]);
         [
-            wanted[0].then(|| kernels.propagate(&pattern, weights, &grad)),
-            weights
-                .filter(|_| wanted[1])
-                .map(|w| kernels.entry_dots(&pattern, &x, &grad, w.shape())),
+            wanted[0].then(|| kernels.propagate(&matrix, &grad)),
+            weights.map(|w| kernels.entry_dots(&matrix.pattern, &x, &grad, w.shape())),
             None,
         ]
     })
@@ -85,19 +97,13 @@ pub fn entry_dots(pattern: &Pattern, left: &Tensor<2>, right: &Tensor<2>) -> Ten
     let (kernels, right, pattern) = (call.kernels, call.input(right), pattern.clone());
     let dots = kernels.entry_dots(&pattern, &left, &right, [pattern.entries(), 1].into());
     call.finish(dots, move |grad, wanted| {
+        let matrix = Sparse::new(&pattern, Some(grad));
         [
-            wanted[0].then(|| kernels.propagate(&pattern, Some(&grad), &right)),
-            wanted[1].then(|| kernels.propagate_back(&pattern, Some(&grad), &left, right.shape())),
+            wanted[0].then(|| kernels.propagate(&matrix, &right)),
+            wanted[1].then(|| kernels.propagate_back(&matrix, &left, right.shape())),
             None,
         ]
     })
-}
-
-/// Attention weights: for each row, the softmax of its query's products with its columns' keys.
-///
-/// Shapes are those of [`entry_dots`]. [`propagate`] then mixes the values.
-pub fn attend(pattern: &Pattern, queries: &Tensor<2>, keys: &Tensor<2>) -> Tensor<2> {
-    segment_softmax(pattern, &entry_dots(pattern, queries, keys))
 }
 
 /// `y[i] = x[rows[i]]`.
@@ -128,5 +134,5 @@ pub fn grouped_product(x: &Tensor<2>, weights: &Tensor<3>, group: &[u32]) -> Ten
     for &g in group {
         columns.extend(g * d as u32..(g + 1) * d as u32);
     }
-    weigh_rows(&Pattern::uniform(columns, d, groups * d), Some(x), weights)
+    weigh_rows(&Pattern::uniform(columns, d, groups * d), Some(x), weights, false)
 }

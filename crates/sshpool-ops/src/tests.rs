@@ -97,6 +97,36 @@ fn sparse_products() {
 }
 
 #[test]
+fn propagation_with_self_loops() {
+    let hub = awkward_pattern();
+    let square = |limit| {
+        Pattern::from_rows((0..60).map(|row| hub.row(row).iter().take(limit).map(|c| c % 60)), 60)
+    };
+    for (p, d) in [(&square(5000), 7), (&square(9), 115)] {
+        check(
+            &[[60, d], [p.entries(), 1]],
+            &|t| propagate_with_self(p, Some(&t[1]), &t[0]),
+            &|t| portable::propagate(p, Some(&t[1]), &t[0]) + t[0].clone(),
+        );
+    }
+}
+
+#[test]
+fn attention_within_graphs() {
+    // One graph has no query, one no node, one 5,000 nodes, and one more queries than a vector has lanes.
+    let asking = &Pattern::segments(vec![0, 1, 1, 3, 6, 43]);
+    let answering = &Pattern::segments(vec![0, 1, 4, 4, 5004, 5020]);
+    let pairs = &pairs_within(asking, answering);
+    for d in [1, 7, 20] {
+        check(&[[43, d], [5020, d]], &|t| attend_within([asking, answering], &t[0], &t[1]), &|t| {
+            let shares =
+                portable::segment_softmax(pairs, &portable::entry_dots(pairs, &t[0], &t[1]));
+            portable::propagate(pairs, Some(&shares), &t[1])
+        });
+    }
+}
+
+#[test]
 fn softmax_and_attention() {
     let p = &awkward_pattern();
     // Scores of ±100 would overflow a softmax that did not subtract the largest.

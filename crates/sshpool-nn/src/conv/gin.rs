@@ -29,10 +29,18 @@ impl Gin {
         }
     }
 
-    /// As [`Gin::new`], without batch normalisation.
-    pub fn plain(width: usize, edge_width: usize, init: &mut Init) -> Self {
-        let hidden = Linear::new(width, width, init);
-        Self { hidden, norm: None, ..Self::new(width, edge_width, init) }
+    /// With any widths, and without batch normalisation.
+    pub fn plain(
+        [inputs, hidden, outputs]: [usize; 3],
+        edge_width: usize,
+        init: &mut Init,
+    ) -> Self {
+        Self {
+            edge: (edge_width > 0).then(|| Linear::new(edge_width, inputs, init)),
+            hidden: Linear::new(inputs, hidden, init),
+            norm: None,
+            output: Linear::new(hidden, outputs, init),
+        }
     }
 
     /// activation(Y). `arcs` has a row for each entry of `edges`.

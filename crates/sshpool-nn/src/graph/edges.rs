@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Device, Tensor};
 use sshpool_data::Adjacency;
-use sshpool_ops::{Pattern, column, gather, propagate, values};
+use sshpool_ops::{Pattern, column, gather, propagate, propagate_with_self, values};
 
 use super::{HostMatrix, runs};
 
@@ -72,7 +72,7 @@ impl Edges {
 
     /// (A + I) x
     pub fn with_self_times(&self, x: &Tensor<2>) -> Tensor<2> {
-        self.times(x) + x.clone()
+        propagate_with_self(&self.pattern, self.weights(), x)
     }
 
     /// D̃^-½ Ã D̃^-½ x, where Ã is A with its zero diagonal entries set to 1. No gradient reaches A.

@@ -1,6 +1,6 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
-use sshpool_ops::{Activation, Pattern, attend, linear, propagate, values};
+use sshpool_ops::{Activation, attend, attend_within, linear, pairs_within, values};
 
 use super::Linear;
 use crate::{GraphBatch, Init, Pass};
@@ -24,17 +24,14 @@ impl Attention {
 
     /// Both batches hold the same graphs in the same order.
     pub fn forward(&self, coarse: &GraphBatch, first: &GraphBatch, pass: &mut Pass) -> Tensor<2> {
-        let graph_of = coarse.graphs.entry_rows();
-        let nodes = |&graph: &u32| first.graphs.row(graph as usize).iter().copied();
-        let pairs = Pattern::from_rows(graph_of.iter().map(nodes), first.node_count());
-
         // W_k and W_v are applied to the few queries, so no key or value is ever formed.
         let key = self.key.weight.val().t() / (coarse.features.dims()[1] as f32).sqrt();
         let queries =
             linear(&self.query.forward(&coarse.features), &key, None, Activation::Identity);
-        let shares = attend(&pairs, &queries, &first.features);
 
         if let Some(trace) = pass.trace() {
+            let pairs = pairs_within(&coarse.graphs, &first.graphs);
+            let shares = attend(&pairs, &queries, &first.features);
             let mut received = vec![0.0; first.node_count()];
             for (&node, share) in pairs.columns().iter().zip(values(&shares)) {
                 let graph = first.graphs.entry_rows()[node as usize];
@@ -42,6 +39,10 @@ impl Attention {
             }
             trace.attention = Some(received);
         }
-        self.value.forward(&propagate(&pairs, Some(&shares), &first.features))
+        self.value.forward(&attend_within(
+            [&coarse.graphs, &first.graphs],
+            &queries,
+            &first.features,
+        ))
     }
 }

@@ -46,6 +46,15 @@ impl<'a> Right<'a> {
         Self { values: padded.into(), inner, width, stride }
     }
 
+    /// Counts the padding as columns.
+    pub fn with_padding(self) -> Self {
+        Self { width: self.stride, ..self }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     #[inline(always)]
     pub fn transposed<S: Simd>(values: &[f32], inner: usize) -> Self {
         let width = values.len() / inner;
@@ -133,11 +142,21 @@ fn block<S: Simd, const ADD: bool, const ROWS: usize, const VECTORS: usize>(
     for (offset, &sums) in sums.iter().enumerate() {
         let sums: &[f32] = bytemuck::cast_slice(&sums);
         let out = &mut out[(row + offset) * right.width..][column..right.width];
-        // The first branch has a length known when compiling, and so becomes whole vectors.
+        // Lengths known when compiling become vector moves; any other would be a library call.
         if out.len() >= width {
             store::<ADD>(&mut out[..width], sums);
         } else {
-            store::<ADD>(out, sums);
+            let (quads, rest) = out.as_chunks_mut::<4>();
+            for quad in 0..width / 4 {
+                if let Some(out) = quads.get_mut(quad) {
+                    store::<ADD>(out, &sums[4 * quad..][..4]);
+                }
+            }
+            for lane in 0..3 {
+                if let Some(out) = rest.get_mut(lane..=lane) {
+                    store::<ADD>(out, &sums[4 * quads.len() + lane..][..1]);
+                }
+            }
         }
     }
     width

@@ -1,5 +1,6 @@
 //! Kernels over plain slices, which serve both flex and ndarray.
 
+pub(crate) mod attention;
 mod matmul;
 pub(crate) mod norm;
 mod pointwise;
@@ -16,26 +17,36 @@ use select::{choose, gradients};
 use simd::vectorised;
 
 use crate::array::Array;
-use crate::kernels::{Kernels, Transposed};
+use crate::kernels::{Kernels, Sparse, Transposed};
 use crate::{Activation, AdamStep, Pattern};
 
 pub(crate) struct Cpu;
 
 impl Kernels for Cpu {
-    fn propagate(&self, pattern: &Pattern, weights: Option<&Array>, x: &Array) -> Array {
-        let (d, weights) = (x.dims()[1], weights.map(Array::floats));
-        x.like(sparse::propagate(pattern, weights.as_deref(), &x.floats(), d), [pattern.rows(), d])
+    fn propagate(&self, matrix: &Sparse, x: &Array) -> Array {
+        let (d, weights) = (x.dims()[1], matrix.weights.as_ref().map(Array::floats));
+        let y = sparse::propagate(
+            &matrix.pattern,
+            weights.as_deref(),
+            matrix.plus_identity,
+            &x.floats(),
+            d,
+        );
+        x.like(y, [matrix.pattern.rows(), d])
     }
 
-    fn propagate_back(
-        &self,
-        pattern: &Pattern,
-        weights: Option<&Array>,
-        x: &Array,
-        shape: Shape,
-    ) -> Array {
-        let weights = weights.map(Array::floats);
-        x.like(sparse::propagate_back(pattern, weights.as_deref(), &x.floats(), x.dims()[1]), shape)
+    fn propagate_back(&self, matrix: &Sparse, x: &Array, shape: Shape) -> Array {
+        let (d, weights) = (x.dims()[1], matrix.weights.as_ref().map(Array::floats));
+        x.like(
+            sparse::propagate_back(
+                &matrix.pattern,
+                weights.as_deref(),
+                matrix.plus_identity,
+                &x.floats(),
+                d,
+            ),
+            shape,
+        )
     }
 
     fn entry_dots(&self, pattern: &Pattern, left: &Array, right: &Array, shape: Shape) -> Array {

@@ -1,6 +1,8 @@
 //! Sparse products, a tile of columns at a time so that each row's tile stays in registers.
 #![allow(unsafe_code, reason = "`Pattern::new` has checked every index once; see `tile`")]
 
+use std::mem::MaybeUninit;
+
 use pulp::Simd;
 
 use super::simd::{by_tiles, fma, vectorised};
@@ -31,14 +33,30 @@ fn add_scaled<S: Simd, const W: usize>(mut sum: [f32; W], weight: f32, row: [f32
     sum
 }
 
-pub fn propagate(pattern: &Pattern, weights: Option<&[f32]>, x: &[f32], d: usize) -> Vec<f32> {
+pub fn propagate(
+    pattern: &Pattern,
+    weights: Option<&[f32]>,
+    plus_x: bool,
+    x: &[f32],
+    d: usize,
+) -> Vec<f32> {
     #[inline(always)]
-    fn kernel<S: Simd>(_: S, p: &Pattern, w: Option<&[f32]>, x: &[f32], y: &mut [f32], d: usize) {
-        by_tiles!(d, gather_tile::<S>(p, w, x, y, d));
+    fn kernel<S: Simd>(
+        _: S,
+        p: &Pattern,
+        w: Option<&[f32]>,
+        plus_x: bool,
+        x: &[f32],
+        y: &mut [MaybeUninit<f32>],
+        d: usize,
+    ) {
+        by_tiles!(d, gather_tile::<S>(p, w, plus_x, x, y, d));
     }
-    assert_eq!(x.len(), pattern.width() * d);
-    let mut y = vec![0.0; pattern.rows() * d];
-    vectorised!(kernel(pattern, weights, x, &mut y, d));
+    assert!(x.len() == pattern.width() * d && (!plus_x || pattern.rows() == pattern.width()));
+    let mut y = Vec::with_capacity(pattern.rows() * d);
+    vectorised!(kernel(pattern, weights, plus_x, x, y.spare_capacity_mut(), d));
+    // SAFETY: the tiles cover every column, and each was written for every row.
+    unsafe { y.set_len(pattern.rows() * d) };
     y
 }
 
@@ -47,31 +65,38 @@ fn gather_tile<S: Simd, const W: usize>(
     start: usize,
     pattern: &Pattern,
     weights: Option<&[f32]>,
+    plus_x: bool,
     x: &[f32],
-    y: &mut [f32],
+    y: &mut [MaybeUninit<f32>],
     d: usize,
 ) {
     let columns = pattern.columns();
     for (row, ends) in pattern.offsets().windows(2).enumerate() {
-        let mut sum = [0.0; W];
+        // SAFETY: see `tile`.
+        let mut sum = if plus_x { unsafe { tile(x, row * d + start) } } else { [0.0; W] };
         for entry in ends[0] as usize..ends[1] as usize {
             let weight = weights.map_or(1.0, |weights| weights[entry]);
             // SAFETY: see `tile`.
             let source = unsafe { tile(x, columns[entry] as usize * d + start) };
             sum = add_scaled::<S, W>(sum, weight, source);
         }
-        // SAFETY: see `tile`.
-        unsafe { set_tile(y, row * d + start, sum) };
+        y[row * d + start..][..W].write_copy_of_slice(&sum);
     }
 }
 
-pub fn propagate_back(pattern: &Pattern, weights: Option<&[f32]>, x: &[f32], d: usize) -> Vec<f32> {
+pub fn propagate_back(
+    pattern: &Pattern,
+    weights: Option<&[f32]>,
+    plus_x: bool,
+    x: &[f32],
+    d: usize,
+) -> Vec<f32> {
     #[inline(always)]
     fn kernel<S: Simd>(_: S, p: &Pattern, w: Option<&[f32]>, x: &[f32], y: &mut [f32], d: usize) {
         by_tiles!(d, scatter_tile::<S>(p, w, x, y, d));
     }
-    assert_eq!(x.len(), pattern.rows() * d);
-    let mut y = vec![0.0; pattern.width() * d];
+    let mut y = if plus_x { x.to_vec() } else { vec![0.0; pattern.width() * d] };
+    assert_eq!([x.len(), y.len()], [pattern.rows() * d, pattern.width() * d]);
     vectorised!(kernel(pattern, weights, x, &mut y, d));
     y
 }

@@ -10,7 +10,7 @@ use cubecl::prelude::BufferArg;
 
 use crate::adam::{BETA_1, BETA_2, EPSILON};
 use crate::array::Array;
-use crate::kernels::{Kernels, Transposed};
+use crate::kernels::{Kernels, Sparse, Transposed};
 use crate::{Activation, AdamStep, Pattern};
 
 /// The longest sum that one thread makes; longer ones are summed in runs, and the runs summed.
@@ -55,13 +55,8 @@ fn cut_long_rows(pattern: &Pattern) -> Option<(Vec<u32>, Pattern)> {
 }
 
 /// P x, where `order` says which weight belongs to each entry.
-fn sum_rows(
-    pattern: &Pattern,
-    order: Option<BufferArg>,
-    weights: Option<&Array>,
-    x: &Array,
-    shape: Shape,
-) -> Array {
+fn sum_rows(matrix: &Sparse, order: Option<BufferArg>, x: &Array, shape: Shape) -> Array {
+    let Sparse { pattern, weights, plus_identity } = matrix;
     let (place, d, cut) = (Place::of(x), x.dims()[1], cut_long_rows(pattern));
     let (rows, starts) = match &cut {
         Some((starts, _)) => (starts.len() - 1, place.upload(starts).bind()),
@@ -70,21 +65,21 @@ fn sum_rows(
     let (y, weighted, reordered) = (place.empty(rows * d), weights.is_some(), order.is_some());
     // A binding that the shader does not read still needs some buffer.
     let order = order.unwrap_or_else(|| columns(&place, pattern));
-    let (weights, columns) = (bind(weights.unwrap_or(x)), columns(&place, pattern));
-    let threads = rows * d;
+    let (weights, columns) = (bind(weights.as_ref().unwrap_or(x)), columns(&place, pattern));
+    let plus_x = *plus_identity && cut.is_none();
     launch!(
         place,
         propagate,
-        threads,
+        rows * d,
         [starts, columns, order, weights, bind(x), y.bind()],
         d,
         weighted,
-        reordered
+        reordered,
+        plus_x
     );
-    match cut {
-        Some((_, runs)) => sum_rows(&runs, None, None, &place.array(y, [rows, d]), shape),
-        None => place.array(y, shape),
-    }
+    let Some((_, runs)) = cut else { return place.array(y, shape) };
+    let y = sum_rows(&Sparse::new(&runs, None), None, &place.array(y, [rows, d]), shape);
+    if *plus_identity { Array::new(y.into_tensor::<2>() + x.clone().into_tensor()) } else { y }
 }
 
 /// The column sums of [rows, d] numbers.
@@ -99,21 +94,18 @@ fn sum_columns(place: &Place, mut x: Buffer, [mut rows, d]: [usize; 2]) -> Buffe
 }
 
 impl Kernels for Gpu {
-    fn propagate(&self, pattern: &Pattern, weights: Option<&Array>, x: &Array) -> Array {
-        sum_rows(pattern, None, weights, x, [pattern.rows(), x.dims()[1]].into())
+    fn propagate(&self, matrix: &Sparse, x: &Array) -> Array {
+        sum_rows(matrix, None, x, [matrix.pattern.rows(), x.dims()[1]].into())
     }
 
-    fn propagate_back(
-        &self,
-        pattern: &Pattern,
-        weights: Option<&Array>,
-        x: &Array,
-        shape: Shape,
-    ) -> Array {
+    fn propagate_back(&self, matrix: &Sparse, x: &Array, shape: Shape) -> Array {
+        let Sparse { pattern, weights, plus_identity } = matrix;
         let uploads = pattern.uploads();
         let (transposed, order) = uploads.transposed.get_or_init(|| pattern.transposed());
-        let order = weights.map(|_| uploads.order.bind(&Place::of(x), order));
-        sum_rows(transposed, order, weights, x, shape)
+        let order = weights.as_ref().map(|_| uploads.order.bind(&Place::of(x), order));
+        let transposed =
+            Sparse { plus_identity: *plus_identity, ..Sparse::new(transposed, weights.clone()) };
+        sum_rows(&transposed, order, x, shape)
     }
 
     fn entry_dots(&self, pattern: &Pattern, left: &Array, right: &Array, shape: Shape) -> Array {

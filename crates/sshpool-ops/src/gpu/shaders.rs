@@ -18,10 +18,14 @@ pub fn propagate(
     d: usize,
     #[comptime] weighted: bool,
     #[comptime] reordered: bool,
+    #[comptime] plus_x: bool,
 ) {
     if ABSOLUTE_POS < count {
         let row = ABSOLUTE_POS / d;
         let mut sum = 0.0f32;
+        if plus_x {
+            sum += x[ABSOLUTE_POS];
+        }
         for entry in offsets[row] as usize..offsets[row + 1] as usize {
             let mut value = x[columns[entry] as usize * d + ABSOLUTE_POS % d];
             if weighted {
