@@ -16,11 +16,10 @@ use crate::{
 };
 
 /// Writes a graph on each line, each edge in both directions. Returns what the format cannot hold.
-pub fn write_jsonl(dataset: &Dataset, out: impl Write) -> Result<Vec<String>> {
+pub fn write_jsonl(dataset: &Dataset, out: impl Write) -> io::Result<Vec<String>> {
     let mut out = BufWriter::new(out);
-    let written =
-        dataset.graphs().iter().try_for_each(|graph| write_line(dataset, graph, &mut out));
-    written.and_then(|()| out.flush()).map_err(Error::file("the JSON Lines output"))?;
+    dataset.graphs().iter().try_for_each(|graph| write_line(dataset, graph, &mut out))?;
+    out.flush()?;
     Ok(lost_names(dataset, "JSON Lines").into_iter().collect())
 }
 
