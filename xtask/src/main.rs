@@ -57,7 +57,9 @@ fn ci() -> Result<()> {
 
 fn tch() -> Result<()> {
     let python = Python::with("torch==2.9.0 numpy setuptools")?;
-    let mut test = cargo("test --workspace --features sshpool-train/tch");
+    let mut test = cargo("test --workspace --no-default-features --features sshpool-train/tch");
+    // libtorch changes features beneath Burn, which then builds again: quickest unoptimised.
+    test.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
     python.lend_libtorch(&mut test)?;
     run(&mut test)
 }

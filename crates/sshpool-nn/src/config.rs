@@ -24,6 +24,8 @@ pub struct ModelConfig {
     pub conv: ConvKind,
     /// The most clusters at each level.
     pub clusters: Vec<usize>,
+    /// At each level, Select sees features averaged this many times over neighbourhoods.
+    pub smoothing: Vec<usize>,
     /// Select sees features minus their graph's mean.
     pub centre: bool,
     /// The hard choice of cluster passes its probability's gradient.
@@ -36,6 +38,10 @@ pub struct ModelConfig {
     pub degree_scaling: bool,
     /// Each cluster's matrix starts near the identity.
     pub identity_start: bool,
+    /// Each cluster's matrix is a shared one plus a tenth of its own.
+    pub shared_weight: bool,
+    /// In training, the chance that the head sees nothing of a graph's hierarchy.
+    pub hierarchy_dropout: f64,
     /// Layer normalisation follows each level.
     pub layer_norm: bool,
     /// A GIN layer runs on each coarse graph.
@@ -126,12 +132,15 @@ impl Default for ModelConfig {
             layers: 1,
             conv: ConvKind::Gcn,
             clusters: vec![128, 64, 32],
+            smoothing: Vec::new(),
             centre: false,
             straight_through: true,
             connected: false,
             self_loops: true,
             degree_scaling: false,
             identity_start: false,
+            shared_weight: false,
+            hierarchy_dropout: 0.0,
             layer_norm: false,
             coarse_conv: false,
             attention_residual: false,
@@ -156,6 +165,8 @@ impl ModelConfig {
         within("layers", self.layers, 1..=64)?;
         within("clusters (the number of levels)", self.clusters.len(), 0..=16)?;
         self.clusters.iter().try_for_each(|&count| within("clusters", count, 1..=4096))?;
+        self.smoothing.iter().try_for_each(|&steps| within("smoothing", steps, 0..=256))?;
+        within("hierarchy_dropout", self.hierarchy_dropout, 0.0..1.0)?;
         within("ratio", self.ratio, 0.001..=1.0)?;
         within("attention_dropout", self.attention_dropout, 0.0..1.0)?;
         within("size_percentile", self.size_percentile, 0..=100)?;

@@ -84,6 +84,20 @@ impl Edges {
         propagate(pattern, Some(weights), x)
     }
 
+    /// Each row averaged with its neighbours', `steps` times over. Unless that is 0, no gradient passes.
+    pub(crate) fn smoothed(&self, x: &Tensor<2>, steps: usize) -> Tensor<2> {
+        if steps == 0 {
+            return x.clone();
+        }
+        let HostMatrix { pattern, mut values } =
+            HostMatrix::ones(self.pattern.clone()).with_loops();
+        for span in (0..pattern.rows()).map(|node| pattern.span(node)) {
+            values[span.clone()].fill(1.0 / span.len() as f32);
+        }
+        let shares = column(values, &x.device());
+        (0..steps).fold(x.clone().without_autodiff(), |x, _| propagate(&pattern, Some(&shares), &x))
+    }
+
     /// The edges whose ends satisfy `keep`.
     pub fn filtered(&self, keep: impl Fn(usize, usize) -> bool) -> Self {
         let (pattern, all) = (&self.pattern, self.pattern.columns());

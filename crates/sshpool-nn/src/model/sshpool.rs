@@ -2,7 +2,7 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use sshpool_ops::Activation::Relu;
+use sshpool_ops::{Activation::Relu, column, scale_rows};
 
 use crate::conv::Gin;
 use crate::layer::{Attention, Encoder, Head};
@@ -33,6 +33,7 @@ pub struct SshPoolNetwork {
     #[module(skip)]
     readout: Readout,
     depth: usize,
+    hierarchy_dropout: f64,
     blind: bool,
     attention_residual: bool,
     level_readout: bool,
@@ -58,7 +59,8 @@ impl SshPoolNetwork {
         let clusters = if variant == Variant::NoPool { &[] } else { &config.clusters[..] };
         let convs = if config.coarse_conv { config.clusters.len() } else { 0 };
         let level = |(at, &count)| {
-            let level = SshPool::new(config, count, init);
+            let level = SshPool::new(config, count, init)
+                .smoothed(config.smoothing.get(at).copied().unwrap_or(0));
             let level = if variant == Variant::RandomPool { level.at_random() } else { level };
             if at + 1 == clusters.len() && convs == 0 { level.last() } else { level }
         };
@@ -75,6 +77,7 @@ impl SshPoolNetwork {
             head: Head::new([inputs, d, shape.classes], config.dropout, init),
             readout,
             depth,
+            hierarchy_dropout: config.hierarchy_dropout,
             blind: variant == Variant::Blind,
             attention_residual,
             level_readout,
@@ -112,6 +115,13 @@ impl Network for SshPoolNetwork {
                 if self.attention_residual { graphs.features + answers } else { answers };
         }
         parts.extend(self.readout.of(&graphs));
+        if pass.is_training() && self.hierarchy_dropout > 0.0 {
+            let kept = pass.dropout(
+                column(vec![1.0; batch.graphs.rows()], &first.device()),
+                self.hierarchy_dropout,
+            );
+            parts = parts.iter().map(|part| scale_rows(part, &kept)).collect();
+        }
         if self.encoder_readout {
             parts.extend([first.scaled_sum(|nodes| nodes.sqrt().recip()), first.max()]);
         }

@@ -17,7 +17,7 @@ const FEATURES: usize = 3;
 
 fn every_option() -> ModelConfig {
     let on = json!({
-        "width": 8, "conv": "gin", "layers": 2, "clusters": [5, 3], "centre": true, "connected": true,
+        "width": 8, "conv": "gin", "layers": 2, "clusters": [5, 3], "smoothing": [2], "shared_weight": true, "hierarchy_dropout": 0.2, "centre": true, "connected": true,
         "degree_scaling": true, "identity_start": true, "layer_norm": true, "coarse_conv": true,
         "attention_residual": true, "readout": "mean-max", "level_readout": true,
         "encoder_readout": true, "attention_dropout": 0.1,
@@ -143,7 +143,8 @@ fn a_huge_graph_pads_no_tiny_one() {
 
 #[test]
 fn backends_agree_on_loss_and_gradients() {
-    let graphs = [of_size(12), of_size(1), of_size(20)];
+    // Not a graph of one node: its coarse nodes tie, and rounding then decides where a gradient goes.
+    let graphs = [of_size(12), of_size(7), of_size(20)];
     for (method, config) in models() {
         let run = |device: &Device| {
             let network = build(method, &config, &device.clone().autodiff());

@@ -2,6 +2,7 @@
 //!
 //! Sizes are run-time arguments: each kernel compiles once, whatever the batch.
 #![allow(clippy::too_many_arguments, reason = "a kernel's arguments are its bindings")]
+#![allow(clippy::needless_range_loop, reason = "kernels have no slice iterators")]
 
 use cubecl::prelude::*;
 

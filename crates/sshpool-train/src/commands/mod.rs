@@ -17,7 +17,7 @@ use sshpool_nn::Method;
 use crate::backend::KINDS;
 use crate::cli::{Command, definition};
 use crate::config::{PRESETS, preset};
-use crate::fit::STOP;
+use crate::fit::{STOP, terminal};
 use crate::output::{Destination, print};
 
 pub fn run(command: Command, methods: &[Method]) -> Result<()> {
@@ -87,6 +87,7 @@ fn list_presets(destination: &Destination) -> Result<()> {
 fn stop_on_ctrl_c() -> Result<()> {
     Ok(ctrlc::set_handler(|| {
         if STOP.swap(true, Relaxed) {
+            terminal::restore();
             std::process::exit(130);
         }
     })?)

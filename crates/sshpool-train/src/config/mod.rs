@@ -26,8 +26,8 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct TrainConfig {
     pub epochs: Epochs,
-    /// The optimiser steps that `epochs = "auto"` aims for.
-    pub steps: usize,
+    /// The fewest optimiser steps, for each class, that `epochs = "auto"` aims for.
+    pub steps_per_class: usize,
     pub batch_size: usize,
     pub learning_rate: f64,
     pub schedule: Schedule,
@@ -35,7 +35,7 @@ pub struct TrainConfig {
     pub label_smoothing: f64,
     pub class_weights: bool,
     pub metric: Metric,
-    /// The share of the epochs that comes too early to be chosen.
+    /// The share of the epochs that comes too early to be chosen, unless `patience` is set.
     pub burn_in: f64,
     /// Stop after this many epochs without a better one; 0 never stops.
     pub patience: usize,
@@ -65,7 +65,7 @@ impl Default for TrainConfig {
     fn default() -> Self {
         Self {
             epochs: Epochs::Count(20),
-            steps: 1000,
+            steps_per_class: 200,
             batch_size: 16,
             learning_rate: 5e-4,
             schedule: Schedule::Constant,
@@ -83,18 +83,22 @@ impl TrainConfig {
     const MOST_EPOCHS: usize = 1_000_000;
 
     /// The number of epochs for this many training graphs.
-    pub fn epochs_for(&self, graphs: usize) -> usize {
+    pub fn epochs_for(&self, graphs: usize, classes: usize) -> usize {
         match self.epochs {
             Epochs::Count(count) => count,
             Epochs::Rule(Auto::Auto) => {
-                self.steps.div_ceil(graphs.div_ceil(self.batch_size).max(1)).clamp(30, 200)
+                // More graphs bear more epochs before they are learned by heart.
+                let steps = self.steps_per_class.saturating_mul(classes);
+                steps
+                    .div_ceil(graphs.div_ceil(self.batch_size).max(1))
+                    .clamp((graphs / 100).clamp(10, 30), 100)
             }
         }
     }
 
     fn validate(&self) -> Result<()> {
         ensure!(self.batch_size > 0, "train.batch_size must be at least 1");
-        let (epochs, most) = (self.epochs_for(1), Self::MOST_EPOCHS);
+        let (epochs, most) = (self.epochs_for(1, 1), Self::MOST_EPOCHS);
         ensure!(
             (1..=most).contains(&epochs),
             "train.epochs is {epochs}, but must be from 1 to {most}"

@@ -16,6 +16,7 @@ use super::{Config, TrainConfig, preset};
 use crate::backend::Backend;
 
 const LARGEST_FILE: u64 = 1 << 20;
+const TABLES: [&str; 7] = ["study", "data", "features", "model", "train", "sugar", "wlsk"];
 
 /// The keys of a config file. Reading one as this type finds unknown keys, with their line.
 #[derive(Default, Deserialize)]
@@ -77,6 +78,7 @@ impl Settings {
     }
 
     fn add(&mut self, mut layer: Value) -> Result<()> {
+        check_shape("", &layer)?;
         let file = File::deserialize(&layer)?;
         file.backend.as_deref().map(str::parse::<Backend>).transpose()?;
         file.models.keys().try_for_each(|name| Method::find(&self.methods, name).map(drop))?;
@@ -152,6 +154,7 @@ impl Settings {
                 !key.starts_with("data"),
                 "{key} cannot vary within a study: data is read once"
             );
+            check_shape(key, value)?;
             merge(&mut merged, &nested(key, value.clone())?);
             Config::deserialize(&merged).with_context(|| format!("{key} = {value}"))?;
         }
@@ -168,6 +171,24 @@ fn read(path: &str) -> Result<String> {
     DecodeReaderBytes::new(file).take(LARGEST_FILE + 1).read_to_string(&mut text)?;
     ensure!(text.len() as u64 <= LARGEST_FILE, "a config is at most 1 MiB");
     Ok(text)
+}
+
+/// Finds what serde would let through or report without its key.
+fn check_shape(key: &str, value: &Value) -> Result<()> {
+    // JSON has no NaN or infinity, so they arrive as null.
+    ensure!(!value.is_null(), "{key} must be a finite number");
+    // serde reads a struct from a list too, which would then replace the whole table.
+    let is_table = TABLES.contains(&key.rsplit('.').next().unwrap_or_default())
+        && !key.starts_with("study.")
+        || key.strip_prefix("models.").is_some_and(|name| !name.contains('.'));
+    ensure!(!is_table || !value.is_array(), "{key} must be a table, not a list");
+    let dot = if key.is_empty() { "" } else { "." };
+    value.as_array().into_iter().flatten().try_for_each(|item| check_shape(key, item))?;
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .try_for_each(|(name, inner)| check_shape(&format!("{key}{dot}{name}"), inner))
 }
 
 /// `a.b` and 1 as `{a: {b: 1}}`.

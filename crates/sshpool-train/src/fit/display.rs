@@ -13,8 +13,8 @@ use burn::train::renderer::{MetricState, MetricsRenderer, MetricsRendererTrainin
 use sshpool_data::{Dataset, FeatureEncoder};
 use sshpool_study::Scores;
 
-use super::STOP;
 use super::epochs::Tally;
+use super::{STOP, terminal};
 use crate::output::note;
 
 const LOSS: &str = "Loss";
@@ -56,6 +56,7 @@ impl Display {
         if !self.may_take_screen {
             return;
         }
+        terminal::remember();
         let screen = self.screen.insert(Screen::new(self.interrupter.clone(), None));
         for (name, higher_is_better) in [(LOSS, false), (ACCURACY, true)] {
             screen.register_metric(MetricDefinition {
@@ -74,7 +75,7 @@ impl Display {
         screen.update_split(tally.graphs);
         screen.update_train(state(LOSS, tally.loss()));
         screen.update_train(state(ACCURACY, tally.accuracy()));
-        let_ctrl_c_through();
+        terminal::let_ctrl_c_through();
     }
 
     pub fn epoch(&mut self, epoch: usize, tally: &Tally, valid: Option<&Scores>) {
@@ -103,13 +104,4 @@ fn state(name: &str, value: f64) -> MetricState {
     let text = SerializedEntry::new(format!("{value:.4}"), value.to_string());
     let entry = MetricEntry::new(MetricId::new(name.to_owned().into()), text);
     MetricState::Numeric(entry, Some(NumericEntry::Value(value)))
-}
-
-/// Burn's display puts the terminal in raw mode, where Ctrl-C is a key that it ignores.
-fn let_ctrl_c_through() {
-    #[cfg(unix)]
-    if let Ok(mut modes) = rustix::termios::tcgetattr(stdin()) {
-        modes.local_modes |= rustix::termios::LocalModes::ISIG;
-        let _ = rustix::termios::tcsetattr(stdin(), rustix::termios::OptionalActions::Now, &modes);
-    }
 }

@@ -98,8 +98,9 @@ pub fn merit(scores: &Scores, metric: Metric) -> Result<f64> {
 impl Training<'_> {
     pub fn run(&self, network: AnyNetwork, display: &mut Display) -> Result<Trained> {
         let (config, graphs) = (self.config, self.train.samples.len());
-        let planned = config.epochs_for(graphs);
-        let first_eligible = (config.burn_in * planned as f64).ceil() as usize;
+        let planned = config.epochs_for(graphs, self.class_weights.len());
+        let burn_in = if config.patience > 0 { 0.0 } else { config.burn_in };
+        let first_eligible = (burn_in * planned as f64).ceil() as usize;
         let mut learner = learner(network, config, planned * graphs.div_ceil(config.batch_size))?;
         // Stream 0 of this seed drew the initial weights.
         let mut random = Random::seed_from_u64(self.seed);
@@ -144,10 +145,7 @@ impl Training<'_> {
             if merit == best_merit {
                 best = Some((network, epoch));
             }
-            if config.patience > 0
-                && epoch >= first_eligible
-                && epoch - last_gain >= config.patience
-            {
+            if config.patience > 0 && epoch - last_gain >= config.patience {
                 break;
             }
         }

@@ -4,6 +4,7 @@ mod display;
 mod epochs;
 mod hierarchy;
 mod learner;
+pub mod terminal;
 
 use std::sync::atomic::AtomicBool;
 
@@ -58,7 +59,9 @@ impl Fit<'_> {
         let train = [&self.split.train[..], &self.split.valid, &self.split.test].concat();
         let split = Split { train, valid: Vec::new(), test: Vec::new() };
         let mut config = self.config.clone();
-        config.train.epochs = Epochs::Count(config.train.epochs_for(self.split.train.len()));
+        config.train.epochs = Epochs::Count(
+            config.train.epochs_for(self.split.train.len(), chosen.classifier.classes().len()),
+        );
         Fit { split: &split, config: &config, ..*self }.run_as(Some(chosen), display)
     }
 

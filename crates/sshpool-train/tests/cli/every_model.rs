@@ -94,3 +94,16 @@ fn each_refits_and_trains_on() {
         }
     }
 }
+
+#[test]
+fn each_learns_the_built_in_set_but_the_blind_control() {
+    let lab = Lab::new();
+    for model in models(&lab) {
+        let fit = lab.json(&format!("--model {model} --epochs 20 --out run --force"));
+        let accuracy = (number(&fit["test_accuracy"]) + number(&fit["valid"]["accuracy"])) / 2.0;
+        assert!(
+            if model == "blind" { accuracy < 0.7 } else { accuracy >= 0.85 },
+            "{model}: {accuracy}"
+        );
+    }
+}

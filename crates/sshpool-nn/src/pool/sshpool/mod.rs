@@ -37,6 +37,11 @@ impl SshPool {
         }
     }
 
+    /// Select sees features averaged `steps` times over neighbourhoods, so clusters are regions.
+    pub fn smoothed(self, steps: usize) -> Self {
+        Self { select: self.select.smoothed(steps), ..self }
+    }
+
     /// Draws clusters at random instead: a control for the learned choice.
     pub(crate) fn at_random(self) -> Self {
         Self { select: self.select.at_random(), ..self }

@@ -1,7 +1,8 @@
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
+use sshpool_ops::Activation::Identity;
 use sshpool_ops::{
-    Pattern, attend, column, gather, grouped_product, propagate, scale_rows, segment_sum,
+    Pattern, attend, column, gather, grouped_product, linear, propagate, scale_rows, segment_sum,
 };
 
 use crate::pool::Assignment;
@@ -14,6 +15,8 @@ use crate::{Edges, GraphBatch, Init, ModelConfig};
 pub struct Reduce {
     /// W: [clusters, d, d]
     weight: Param<Tensor<3>>,
+    /// If present, W_j is this plus a small share of `weight[j]`: [d, d]
+    shared: Option<Param<Tensor<2>>>,
     /// D: [clusters, d]
     score: Param<Tensor<2>>,
     self_loops: bool,
@@ -21,6 +24,8 @@ pub struct Reduce {
 }
 
 impl Reduce {
+    const OWN_SHARE: f32 = 0.1;
+
     pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
         let ModelConfig { width: d, self_loops, degree_scaling, .. } = *config;
         let weight = if config.identity_start {
@@ -31,7 +36,16 @@ impl Reduce {
         } else {
             init.glorot([clusters, d, d], [d, d])
         };
-        Self { weight, score: init.glorot([clusters, d], [d, 1]), self_loops, degree_scaling }
+        let shared = config.shared_weight.then(|| {
+            init.with([d, d], |at, _| (1.0 - Self::OWN_SHARE) * f32::from(at / d == at % d))
+        });
+        Self {
+            weight,
+            shared,
+            score: init.glorot([clusters, d], [d, 1]),
+            self_loops,
+            degree_scaling,
+        }
     }
 
     /// The coarse features, and s in the order of `clusters.members`.
@@ -44,7 +58,12 @@ impl Reduce {
         }
         // Summing before W_j costs one product per cluster instead of one per node.
         let sums = propagate(members, Some(&shares), &h);
-        (grouped_product(&sums, &self.weight.val(), ids), shares)
+        let own = grouped_product(&sums, &self.weight.val(), ids);
+        let features = match &self.shared {
+            Some(shared) => own * Self::OWN_SHARE + linear(&sums, &shared.val(), None, Identity),
+            None => own,
+        };
+        (features, shares)
     }
 
     fn convolve(&self, inside: &Edges, x: &Tensor<2>) -> Tensor<2> {

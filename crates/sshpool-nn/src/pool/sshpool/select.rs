@@ -12,6 +12,7 @@ pub struct Select {
     /// `None` draws the clusters at random.
     weight: Option<Param<Tensor<2>>>,
     clusters: usize,
+    smoothing: usize,
     centre: bool,
     straight_through: bool,
     connected: bool,
@@ -24,7 +25,11 @@ impl Select {
     pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
         let ModelConfig { width, centre, straight_through, connected, .. } = *config;
         let weight = Some(init.glorot([width, clusters], [width, clusters]));
-        Self { weight, clusters, centre, straight_through, connected }
+        Self { weight, clusters, smoothing: 0, centre, straight_through, connected }
+    }
+
+    pub fn smoothed(self, smoothing: usize) -> Self {
+        Self { smoothing, ..self }
     }
 
     pub fn at_random(self) -> Self {
@@ -48,11 +53,12 @@ impl Select {
     }
 
     fn input(&self, graphs: &GraphBatch) -> Tensor<2> {
+        let graphs = graphs.with_features(graphs.edges.smoothed(&graphs.features, self.smoothing));
         if !self.centre {
-            return graphs.features.clone();
+            return graphs.features;
         }
         let offsets = graphs.scaled_sum(|nodes| -Self::CENTRING / nodes);
-        propagate_back(&graphs.graphs, None, &offsets) + graphs.features.clone()
+        propagate_back(&graphs.graphs, None, &offsets) + graphs.features
     }
 
     /// Training draws afresh at each step. Evaluation draws the same for a graph every time.

@@ -59,7 +59,7 @@ impl<'a> RunningScore<'a> {
         }
         let score = match self.graphs {
             0 => return None,
-            ..=MOST_KEPT => in_words(&Scores::new(self.classes.len(), &self.kept.0, &self.kept.1)),
+            1..=MOST_KEPT => in_words(&Scores::new(self.classes.len(), &self.kept.0, &self.kept.1)),
             _ => format!("accuracy {:.1}%", 100.0 * self.correct as f64 / self.graphs as f64),
         };
         Some(format!("Score on {} labelled graphs: {score}", self.graphs))
