@@ -50,8 +50,7 @@ pub struct ModelConfig {
     pub attention_residual: bool,
     /// How the last level becomes one vector.
     pub readout: Readout,
-    /// The head also sees every level before the last.
-    pub level_readout: bool,
+
     /// The head also sees the encoder's nodes, as sum / √n ‖ max.
     pub encoder_readout: bool,
     /// The share of nodes that `topk` and `asapool` keep.
@@ -145,7 +144,7 @@ impl Default for ModelConfig {
             coarse_conv: false,
             attention_residual: false,
             readout: Readout::Sum,
-            level_readout: false,
+
             encoder_readout: false,
             ratio: 0.5,
             attention_dropout: 0.0,

@@ -36,7 +36,7 @@ pub struct SshPoolNetwork {
     hierarchy_dropout: f64,
     blind: bool,
     attention_residual: bool,
-    level_readout: bool,
+
     encoder_readout: bool,
 }
 
@@ -47,14 +47,7 @@ impl SshPoolNetwork {
         shape: &DataShape,
         init: &mut Init,
     ) -> AnyNetwork {
-        let ModelConfig {
-            width: d,
-            readout,
-            attention_residual,
-            level_readout,
-            encoder_readout,
-            ..
-        } = *config;
+        let ModelConfig { width: d, readout, attention_residual, encoder_readout, .. } = *config;
         let encoder = Encoder::new(config, shape, init);
         let clusters = if variant == Variant::NoPool { &[] } else { &config.clusters[..] };
         let convs = if config.coarse_conv { config.clusters.len() } else { 0 };
@@ -67,8 +60,8 @@ impl SshPoolNetwork {
         let levels: Vec<_> = clusters.iter().enumerate().map(level).collect();
         let depth = levels.len().max(convs);
         let attends = variant != Variant::NoAttention && !levels.is_empty();
-        let readouts = if level_readout { depth.max(1) } else { 1 };
-        let inputs = readouts * readout.width(d) + if encoder_readout { 2 * d } else { 0 };
+
+        let inputs = readout.width(d) + if encoder_readout { 2 * d } else { 0 };
         AnyNetwork::new(Self {
             encoder,
             levels,
@@ -80,7 +73,6 @@ impl SshPoolNetwork {
             hierarchy_dropout: config.hierarchy_dropout,
             blind: variant == Variant::Blind,
             attention_residual,
-            level_readout,
             encoder_readout,
         })
     }
@@ -102,11 +94,8 @@ impl Network for SshPoolNetwork {
     fn forward(&self, batch: &Batch, pass: &mut Pass) -> Output {
         let blinded = self.blind.then(|| batch.without_edges());
         let first = self.encoder.forward(blinded.as_ref().unwrap_or(batch), pass); // Eq. 2
-        let (mut graphs, mut parts) = (first.clone(), Vec::new());
+        let mut graphs = first.clone();
         for level in 0..self.depth {
-            if self.level_readout && level > 0 {
-                parts.extend(self.readout.of(&graphs));
-            }
             graphs = self.descend(level, graphs, pass); // Eq. 4-9
         }
         if let Some(attention) = &self.attention {
@@ -114,8 +103,9 @@ impl Network for SshPoolNetwork {
             graphs.features =
                 if self.attention_residual { graphs.features + answers } else { answers };
         }
-        parts.extend(self.readout.of(&graphs));
-        if pass.is_training() && self.hierarchy_dropout > 0.0 {
+        let mut parts = self.readout.of(&graphs);
+        // Without the encoder's readout, the head would be left with nothing.
+        if pass.is_training() && self.hierarchy_dropout > 0.0 && self.encoder_readout {
             let kept = pass.dropout(
                 column(vec![1.0; batch.graphs.rows()], &first.device()),
                 self.hierarchy_dropout,

@@ -19,7 +19,7 @@ fn every_option() -> ModelConfig {
     let on = json!({
         "width": 8, "conv": "gin", "layers": 2, "clusters": [5, 3], "smoothing": [2], "shared_weight": true, "hierarchy_dropout": 0.2, "centre": true, "connected": true,
         "degree_scaling": true, "identity_start": true, "layer_norm": true, "coarse_conv": true,
-        "attention_residual": true, "readout": "mean-max", "level_readout": true,
+        "attention_residual": true, "readout": "mean-max",
         "encoder_readout": true, "attention_dropout": 0.1,
     });
     serde_json::from_value(on).unwrap()
@@ -143,11 +143,18 @@ fn a_huge_graph_pads_no_tiny_one() {
 
 #[test]
 fn backends_agree_on_loss_and_gradients() {
-    // Not a graph of one node: its coarse nodes tie, and rounding then decides where a gradient goes.
     let graphs = [of_size(12), of_size(7), of_size(20)];
     for (method, config) in models() {
         let run = |device: &Device| {
             let network = build(method, &config, &device.clone().autodiff());
+            // With zero biases DiffPool's coarse nodes tie, and rounding decides where a maximum's gradient goes.
+            let mut weights = weights_of(&network, None);
+            for (seed, (_, (_, numbers))) in
+                (0..).zip(&mut weights).filter(|(_, (name, _))| name.ends_with("bias"))
+            {
+                *numbers = noise(numbers.len(), seed);
+            }
+            let network = replace_weights(network, weights).unwrap();
             let loss = training_loss(
                 &network,
                 &batch(&network, &graphs, device),

@@ -75,11 +75,12 @@ fn class_weights_make_a_rare_class_as_likely_as_a_common_one() {
     let alike = |at: usize| json!({ "y": u8::from(at.is_multiple_of(10)), "edges": [[0, 1]] });
     lab.write_graphs("rare.jsonl", &Vec::from_iter((0..100).map(alike)));
     let [plain, weighted] = [false, true].map(|weighted| {
-        let options =
-            "--epochs 60 --set train.batch_size=100 --set model.dropout=0 --out run --force";
+        // Without batch normalisation, which has no variance to divide by here.
+        let options = "--config paper --epochs 200 --set train.learning_rate=0.01
+            --set train.batch_size=100 --set model.dropout=0 --out run --force";
         lab.ok(&format!(
             "--dataset rare.jsonl {options} --set train.class_weights={weighted}
-            --set train.burn_in=1 --set train.label_smoothing=0"
+            --set train.burn_in=1"
         ));
         lab.probabilities(MODEL, "rare.jsonl")[0][1]
     });
