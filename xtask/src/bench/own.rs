@@ -94,7 +94,7 @@ pub fn latency(bench: &Bench) -> Result<()> {
 
 pub fn gpu(_: &Bench) -> Result<()> {
     println!("Kernel launches and read-backs in a training step on wgpu.\n");
-    let mut test = cargo("test --workspace --test networks launches -- --nocapture");
+    let mut test = cargo("test --workspace --test networks launches -- --ignored --nocapture");
     let said = output(test.stderr(std::process::Stdio::inherit()))?;
     ensure!(!said.contains("running 0 tests"), "the test that counts launches is gone");
     println!("```\n{}\n```", said.trim());

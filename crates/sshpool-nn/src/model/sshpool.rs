@@ -55,7 +55,7 @@ impl SshPoolNetwork {
             let level = SshPool::new(config, count, init)
                 .smoothed(config.smoothing.get(at).copied().unwrap_or(0));
             let level = if variant == Variant::RandomPool { level.at_random() } else { level };
-            if at + 1 == clusters.len() && convs == 0 { level.last() } else { level }
+            if at + 1 == clusters.len() { level.last(convs > 0) } else { level }
         };
         let levels: Vec<_> = clusters.iter().enumerate().map(level).collect();
         let depth = levels.len().max(convs);

@@ -41,7 +41,9 @@ impl Assignment {
     }
 
     /// A coarse node for each connected part of each cluster.
-    pub fn connected(cluster: &[u32], batch: &GraphBatch) -> Self {
+    ///
+    /// A graph that would have more than `most_parts` keeps its clusters whole.
+    pub fn connected(cluster: &[u32], batch: &GraphBatch, most_parts: usize) -> Self {
         const UNSEEN: u32 = u32::MAX;
         let (mut coarse_of, mut cluster_ids) = (vec![UNSEEN; cluster.len()], Vec::new());
         let (edges, mut waiting) = (batch.edges.pattern(), Vec::new());
@@ -62,6 +64,14 @@ impl Assignment {
                         }
                     }
                 }
+            }
+            if cluster_ids.len() - before > most_parts {
+                let nodes = batch.graphs.span(graph);
+                let whole = Self::new(&cluster[nodes.clone()], &runs([nodes.len()]));
+                cluster_ids.splice(before.., whole.cluster_ids);
+                nodes
+                    .zip(whole.coarse_of)
+                    .for_each(|(node, own)| coarse_of[node] = before as u32 + own);
             }
             cluster_ids.len() - before
         }));

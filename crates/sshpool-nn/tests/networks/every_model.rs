@@ -142,6 +142,16 @@ fn a_huge_graph_pads_no_tiny_one() {
 }
 
 #[test]
+fn a_scattered_graph_does_not_make_attention_quadratic() {
+    let (network, mut pass) = (build(METHODS[0], &every_option(), cpu()), Pass::tracing());
+    let graphs = [of_size(9), encoded(3000, &[], noise(3000 * FEATURES, 0)), of_size(9)];
+    let logits = values(&network.forward(&batch(&network, &graphs, cpu()), &mut pass).logits);
+    let levels = &pass.trace().unwrap().levels;
+    assert_eq!([0, 1].map(|level| levels[level].coarse.graphs.span(1).len()), [3000, 3]);
+    assert_close("its neighbours", &logits[4..], &logits[..2], 1e-5);
+}
+
+#[test]
 fn backends_agree_on_loss_and_gradients() {
     let graphs = [of_size(12), of_size(7), of_size(20)];
     for (method, config) in models() {

@@ -13,6 +13,9 @@ use super::Assignment;
 use crate::layer::LayerNorm;
 use crate::{Edges, GraphBatch, Init, ModelConfig, Pass};
 
+/// Attention costs coarse nodes × nodes, so a scattered graph's parts must not grow with its size.
+const MOST_QUERIES: usize = 512;
+
 /// Separated subgraph-based pooling (Xu, Bai, Cui et al. 2024): [n, d] → [n', d].
 ///
 /// Splits each graph into separated subgraphs, and shrinks each of them to one node.
@@ -47,9 +50,9 @@ impl SshPool {
         Self { select: self.select.at_random(), ..self }
     }
 
-    /// Skips Connect, except for a trace, as nothing reads this level's edges.
-    pub(crate) fn last(self) -> Self {
-        Self { needs_edges: false, ..self }
+    /// The level whose nodes attend. Unless its edges are needed, only a trace runs Connect.
+    pub(crate) fn last(self, needs_edges: bool) -> Self {
+        Self { select: self.select.with_most_parts(MOST_QUERIES), needs_edges, ..self }
     }
 
     /// The coarse graphs.

@@ -16,6 +16,7 @@ pub struct Select {
     centre: bool,
     straight_through: bool,
     connected: bool,
+    most_parts: usize,
 }
 
 impl Select {
@@ -25,11 +26,23 @@ impl Select {
     pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
         let ModelConfig { width, centre, straight_through, connected, .. } = *config;
         let weight = Some(init.glorot([width, clusters], [width, clusters]));
-        Self { weight, clusters, smoothing: 0, centre, straight_through, connected }
+        Self {
+            weight,
+            clusters,
+            smoothing: 0,
+            most_parts: usize::MAX,
+            centre,
+            straight_through,
+            connected,
+        }
     }
 
     pub fn smoothed(self, smoothing: usize) -> Self {
         Self { smoothing, ..self }
+    }
+
+    pub fn with_most_parts(self, most_parts: usize) -> Self {
+        Self { most_parts, ..self }
     }
 
     pub fn at_random(self) -> Self {
@@ -45,7 +58,7 @@ impl Select {
             None => (self.draw(graphs, pass), None),
         };
         let mut assignment = match self.connected {
-            true => Assignment::connected(&cluster, graphs),
+            true => Assignment::connected(&cluster, graphs, self.most_parts),
             false => Assignment::new(&cluster, &graphs.graphs),
         };
         assignment.gate = gate.filter(|gate| self.straight_through && gate.is_autodiff());
