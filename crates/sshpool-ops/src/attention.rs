@@ -16,7 +16,7 @@ pub fn attend(pattern: &Pattern, queries: &Tensor<2>, keys: &Tensor<2>) -> Tenso
 /// `softmax(Q Xᵀ) X` within each graph: [q, d], [n, d] → [q, d].
 ///
 /// Both patterns are [`Pattern::segments`] with a row for each graph: its queries, and its nodes.
-/// The CPU works on each graph's dense block; a GPU on the entries of [`pairs_within`].
+/// The CPU works on each graph's dense block; a GPU on the entries of [`Pattern::blocks`].
 pub fn attend_within(
     [asking, answering]: [&Pattern; 2],
     queries: &Tensor<2>,
@@ -26,7 +26,7 @@ pub fn attend_within(
     assert_eq!(asking.rows(), answering.rows(), "both patterns need a row per graph");
     assert_eq!([queries.dims(), nodes.dims()], [[asking.entries(), d], [answering.entries(), d]]);
     let Some((mut call, queries)) = Call::start_on_host(queries) else {
-        let pairs = pairs_within(asking, answering);
+        let pairs = Pattern::blocks(asking, answering);
         return propagate(&pairs, Some(&attend(&pairs, queries, nodes)), nodes);
     };
     let (nodes, graphs) = (call.input(nodes), [asking.clone(), answering.clone()]);
@@ -36,10 +36,4 @@ pub fn attend_within(
         let [dq, dx] = cpu::gradients(&graphs, [&q, &x, &g], &shares, d);
         [Some(grad.like(dq, queries.shape())), Some(grad.like(dx, nodes.shape())), None]
     })
-}
-
-/// A row for each query, which lists the nodes of its graph.
-pub fn pairs_within(asking: &Pattern, answering: &Pattern) -> Pattern {
-    let nodes = |&graph: &u32| answering.row(graph as usize).iter().copied();
-    Pattern::from_rows(asking.entry_rows().iter().map(nodes), answering.width())
 }

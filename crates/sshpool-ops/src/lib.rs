@@ -32,9 +32,10 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
+#[doc(hidden)]
 pub use adam::{AdamStep, adam};
 pub use array::{column, constant, values};
-pub use attention::{attend, attend_within, pairs_within};
+pub use attention::{attend, attend_within};
 pub use dense::{Activation, activate, linear};
 pub use loss::cross_entropy;
 pub use norm::{batch_norm, batch_norm_with, layer_norm};

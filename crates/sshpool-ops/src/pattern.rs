@@ -14,9 +14,19 @@ struct Rows {
     offsets: Vec<u32>,
     columns: Vec<u32>,
     width: usize,
+    /// Known only of a pattern that was made as blocks.
+    blocks: OnceLock<Vec<Block>>,
     entry_rows: OnceLock<Vec<u32>>,
     #[cfg(feature = "gpu")]
     uploads: crate::gpu::Uploads,
+}
+
+/// Rows that each have an entry in every one of some columns. None of the ranges is empty.
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub entries: Range<usize>,
 }
 
 impl Pattern {
@@ -37,6 +47,7 @@ impl Pattern {
             offsets,
             columns,
             width,
+            blocks: OnceLock::new(),
             entry_rows: OnceLock::new(),
             #[cfg(feature = "gpu")]
             uploads: Default::default(),
@@ -60,6 +71,27 @@ impl Pattern {
     pub fn segments(offsets: Vec<u32>) -> Self {
         let end = offsets.last().copied().unwrap_or(0);
         Self::new(offsets, (0..end).collect(), end as usize)
+    }
+
+    /// Full blocks along the diagonal, which the CPU multiplies as dense matrices.
+    ///
+    /// Both patterns are [`Pattern::segments`]: the rows of each block, and its columns.
+    pub fn blocks(rows: &Self, columns: &Self) -> Self {
+        assert_eq!(rows.rows(), columns.rows(), "both patterns need a row per block");
+        let of_row =
+            |&block: &u32| columns.offsets()[block as usize]..columns.offsets()[block as usize + 1];
+        let pattern = Self::from_rows(rows.entry_rows().iter().map(of_row), columns.entries());
+        let block = |at| {
+            let (rows, offsets) = (rows.span(at), pattern.offsets());
+            let entries = offsets[rows.start] as usize..offsets[rows.end] as usize;
+            (!entries.is_empty()).then(|| Block { rows, columns: columns.span(at), entries })
+        };
+        pattern.0.blocks.get_or_init(|| (0..rows.rows()).filter_map(block).collect());
+        pattern
+    }
+
+    pub(crate) fn as_blocks(&self) -> Option<&[Block]> {
+        self.0.blocks.get().map(Vec::as_slice)
     }
 
     /// `per_row` consecutive entries of `columns` in each row.

@@ -7,6 +7,7 @@ use crate::portable;
 
 /// The result of [`select`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Selection {
     /// The cluster of each row.
     pub cluster: Vec<u32>,

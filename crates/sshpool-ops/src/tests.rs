@@ -78,7 +78,17 @@ fn vector(row: &Tensor<2>) -> Tensor<1> {
 
 #[test]
 fn sparse_products() {
-    let p = &awkward_pattern();
+    check_products(&awkward_pattern());
+}
+
+#[test]
+fn products_with_dense_blocks() {
+    // One block has no row, one no column, and one more rows than are multiplied at a time.
+    let rows = Pattern::segments(vec![0, 1, 1, 3, 110, 115]);
+    check_products(&Pattern::blocks(&rows, &Pattern::segments(vec![0, 1, 4, 4, 11, 80])));
+}
+
+fn check_products(p: &Pattern) {
     for d in WIDTHS {
         let (by_row, by_column, by_entry) = ([p.rows(), d], [p.width(), d], [p.entries(), 1]);
         check(&[by_column], &|t| propagate(p, None, &t[0]), &|t| {
@@ -102,7 +112,9 @@ fn propagation_with_self_loops() {
     let square = |limit| {
         Pattern::from_rows((0..60).map(|row| hub.row(row).iter().take(limit).map(|c| c % 60)), 60)
     };
-    for (p, d) in [(&square(5000), 7), (&square(9), 115)] {
+    let halves = Pattern::segments(vec![0, 23, 60]);
+    for (p, d) in [(&square(5000), 7), (&square(9), 115), (&Pattern::blocks(&halves, &halves), 20)]
+    {
         check(
             &[[60, d], [p.entries(), 1]],
             &|t| propagate_with_self(p, Some(&t[1]), &t[0]),
@@ -116,7 +128,7 @@ fn attention_within_graphs() {
     // One graph has no query, one no node, one 5,000 nodes, and one more queries than a vector has lanes.
     let asking = &Pattern::segments(vec![0, 1, 1, 3, 6, 43]);
     let answering = &Pattern::segments(vec![0, 1, 4, 4, 5004, 5020]);
-    let pairs = &pairs_within(asking, answering);
+    let pairs = &Pattern::blocks(asking, answering);
     for d in [1, 7, 20] {
         check(&[[43, d], [5020, d]], &|t| attend_within([asking, answering], &t[0], &t[1]), &|t| {
             let shares =

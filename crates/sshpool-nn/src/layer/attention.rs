@@ -1,6 +1,6 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
-use sshpool_ops::{Activation, attend, attend_within, linear, pairs_within, values};
+use sshpool_ops::{Activation, Pattern, attend, attend_within, linear, values};
 
 use super::Linear;
 use crate::{GraphBatch, Init, Pass};
@@ -30,7 +30,7 @@ impl Attention {
             linear(&self.query.forward(&coarse.features), &key, None, Activation::Identity);
 
         if let Some(trace) = pass.trace() {
-            let pairs = pairs_within(&coarse.graphs, &first.graphs);
+            let pairs = Pattern::blocks(&coarse.graphs, &first.graphs);
             let shares = attend(&pairs, &queries, &first.features);
             let mut received = vec![0.0; first.node_count()];
             for (&node, share) in pairs.columns().iter().zip(values(&shares)) {

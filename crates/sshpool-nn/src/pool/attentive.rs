@@ -1,5 +1,5 @@
 use burn::module::Module;
-use sshpool_ops::{Pattern, attend, gather, propagate, values};
+use sshpool_ops::{Pattern, attend, gather, propagate, propagate_back, values};
 
 use super::{Assignment, SoftAssignment};
 use crate::layer::Linear;
@@ -31,18 +31,17 @@ impl AbdPool {
         soft: &SoftAssignment,
         pass: &mut Pass,
     ) -> GraphBatch {
-        let (z, (cluster, hard)) = (&batch.features, soft.hardened());
+        let (cluster, hard) = soft.hardened();
         let live = Assignment::new(&cluster, &batch.graphs);
-        let fellows =
-            live.coarse_of.iter().map(|&own| live.members.row(own as usize).iter().copied());
-        let pairs = Pattern::from_rows(fellows, batch.node_count());
+        // With the nodes sorted by cluster, attention is a dense block for each.
+        let sorting = Pattern::uniform(live.members.columns().to_vec(), 1, batch.node_count());
+        let z = &propagate(&sorting, None, &batch.features);
+        let runs = Pattern::segments(live.members.offsets().to_vec());
+        let pairs = Pattern::blocks(&runs, &runs);
         let queries = self.query.forward(z) / (z.dims()[1] as f32).sqrt();
         let shares = attend(&pairs, &queries, &self.key.forward(z));
-        let all = hard.pool(&batch.with_features(propagate(
-            &pairs,
-            Some(&shares),
-            &self.value.forward(z),
-        )));
+        let mixed = propagate(&pairs, Some(&shares), &self.value.forward(z));
+        let all = hard.pool(&batch.with_features(propagate_back(&sorting, None, &mixed)));
 
         let first_slot =
             live.graphs.entry_rows().iter().map(|&graph| all.graphs.offsets()[graph as usize]);
@@ -55,9 +54,7 @@ impl AbdPool {
             for (&node, share) in pairs.columns().iter().zip(values(&shares)) {
                 received[node as usize] += share / pairs.span(node as usize).len() as f32;
             }
-            let by_member: Vec<f32> =
-                live.members.columns().iter().map(|&i| received[i as usize]).collect();
-            live.traced(batch, &coarse, &by_member)
+            live.traced(batch, &coarse, &received)
         });
         coarse
     }

@@ -20,9 +20,8 @@ pub struct SoftAssignment {
 impl SoftAssignment {
     /// S = row softmax of `logits`: [n, c].
     pub fn new(logits: &Tensor<2>, graphs: &Pattern) -> Self {
-        let c = logits.dims()[1] as u32;
-        let slots = graphs.entry_rows().iter().map(|graph| graph * c..(graph + 1) * c);
-        let slots = Pattern::from_rows(slots, graphs.rows() * c as usize);
+        let clusters = runs(std::iter::repeat_n(logits.dims()[1], graphs.rows()));
+        let slots = Pattern::blocks(graphs, &clusters);
         Self { shares: segment_softmax(&slots, logits), slots }
     }
 
@@ -54,9 +53,8 @@ impl SoftAssignment {
     pub fn pool(&self, batch: &GraphBatch) -> GraphBatch {
         let (c, count) = (self.clusters(), self.slots.width());
         let graphs = runs(std::iter::repeat_n(c, batch.graphs.rows()));
-        let blocks = (0..count).map(|slot| graphs.row(slot / c).iter().copied());
         let weights = self.collect(&batch.edges.times(&self.shares)).reshape([count * c, 1]);
-        let edges = Edges::new(Pattern::from_rows(blocks, count), Some(weights));
+        let edges = Edges::new(Pattern::blocks(&graphs, &graphs), Some(weights));
         GraphBatch { features: self.collect(&batch.features), edges, graphs }
     }
 
@@ -78,7 +76,9 @@ impl SoftAssignment {
 
     /// The mean entropy of a graph's rows of S, averaged over the graphs.
     pub fn entropy_loss(&self, batch: &GraphBatch) -> Tensor<1> {
-        let negated = row_dots(&self.shares, &(self.shares.clone() + 1e-15).log());
+        // The logarithm's own gradient is the same across a row, and the softmax cancels that.
+        let logs = (self.shares.clone().without_autodiff() + 1e-15).log();
+        let negated = row_dots(&self.shares, &logs);
         -batch.with_features(negated).mean().mean()
     }
 

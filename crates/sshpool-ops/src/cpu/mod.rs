@@ -1,6 +1,7 @@
 //! Kernels over plain slices, which serve both flex and ndarray.
 
 pub(crate) mod attention;
+mod blocks;
 mod matmul;
 pub(crate) mod norm;
 mod pointwise;

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use pulp::Simd;
 
+use super::blocks::{add_products, add_transposed_products, write_dots};
 use super::simd::{by_tiles, fma, vectorised};
 use crate::Pattern;
 
@@ -53,6 +54,11 @@ pub fn propagate(
         by_tiles!(d, gather_tile::<S>(p, w, plus_x, x, y, d));
     }
     assert!(x.len() == pattern.width() * d && (!plus_x || pattern.rows() == pattern.width()));
+    if let Some((blocks, weights)) = pattern.as_blocks().zip(weights) {
+        let mut y = if plus_x { x.to_vec() } else { vec![0.0; pattern.rows() * d] };
+        vectorised!(add_products(blocks, [weights, x], &mut y, d));
+        return y;
+    }
     let mut y = Vec::with_capacity(pattern.rows() * d);
     vectorised!(kernel(pattern, weights, plus_x, x, y.spare_capacity_mut(), d));
     // SAFETY: the tiles cover every column, and each was written for every row.
@@ -97,7 +103,10 @@ pub fn propagate_back(
     }
     let mut y = if plus_x { x.to_vec() } else { vec![0.0; pattern.width() * d] };
     assert_eq!([x.len(), y.len()], [pattern.rows() * d, pattern.width() * d]);
-    vectorised!(kernel(pattern, weights, x, &mut y, d));
+    match pattern.as_blocks().zip(weights) {
+        Some((blocks, w)) => vectorised!(add_transposed_products(blocks, [w, x], &mut y, d)),
+        None => vectorised!(kernel(pattern, weights, x, &mut y, d)),
+    }
     y
 }
 
@@ -133,7 +142,10 @@ pub fn entry_dots(pattern: &Pattern, left: &[f32], right: &[f32], d: usize) -> V
     }
     assert_eq!([left.len(), right.len()], [pattern.rows() * d, pattern.width() * d]);
     let mut dots = vec![0.0; pattern.entries()];
-    vectorised!(kernel(pattern, left, right, &mut dots, d));
+    match pattern.as_blocks() {
+        Some(blocks) => vectorised!(write_dots(blocks, [left, right], &mut dots, d)),
+        None => vectorised!(kernel(pattern, left, right, &mut dots, d)),
+    }
     dots
 }
 
