@@ -91,7 +91,7 @@ impl TrainConfig {
                 let steps = self.steps_per_class.saturating_mul(classes);
                 steps
                     .div_ceil(graphs.div_ceil(self.batch_size).max(1))
-                    .clamp((graphs / 100).clamp(10, 30), 100)
+                    .clamp((graphs / 64).clamp(10, 60), 100)
             }
         }
     }
@@ -118,4 +118,15 @@ impl TrainConfig {
         }
         Ok(())
     }
+}
+
+#[test]
+fn automatic_epochs_follow_the_size_of_the_data() {
+    let config =
+        TrainConfig { epochs: Epochs::Rule(Auto::Auto), batch_size: 32, ..TrainConfig::default() };
+    let sizes = [(50, 2), (486, 6), (901, 2), (3330, 2), (1_000_000, 2)];
+    assert_eq!(
+        sizes.map(|(graphs, classes)| config.epochs_for(graphs, classes)),
+        [100, 75, 14, 52, 60]
+    );
 }
