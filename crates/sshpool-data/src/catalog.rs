@@ -18,6 +18,7 @@ const TU_URL: &str = "https://www.chrsmrrs.com/graphkerneldatasets";
 ///
 /// Downloads go to a cache: `$SSHPOOL_CACHE_DIR`, or else `sshpool` in the user's cache folder.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Catalog {
     /// A folder with `NAME/` or `NAME.zip`. It is never written to.
     pub data_dir: Option<PathBuf>,

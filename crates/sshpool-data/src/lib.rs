@@ -49,6 +49,8 @@ pub use features::{
 };
 pub use folds::{Folds, Split};
 pub use generate::BUILT_IN;
+#[doc(hidden)]
 pub use output::{spreadsheet_plain, spreadsheet_safe, write_atomically};
 pub use registry::PublicSet;
+#[doc(hidden)]
 pub use text::same_label;

@@ -13,6 +13,7 @@ static REGISTRY: LazyLock<Vec<PublicSet>> = LazyLock::new(|| {
 
 /// A set of the TUDataset collection (Morris, Kriege, Bause, Kersting, Mutzel and Neumann, 2020).
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct PublicSet {
     /// Its name in the collection.
     pub name: String,

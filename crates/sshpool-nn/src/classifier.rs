@@ -2,7 +2,9 @@
 
 use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
-use sshpool_data::{DataConfig, Dataset, EncodedGraph, FeatureEncoder, Unseen};
+use sshpool_data::{
+    DataConfig, Dataset, DatasetBuilder, EncodedGraph, FeatureEncoder, NewGraph, Unseen,
+};
 use sshpool_ops::values;
 
 use crate::wlsk::Wlsk;
@@ -128,6 +130,10 @@ impl AnyNetwork {
     }
 }
 
+fn no_nodes() -> Error {
+    Error::Invalid("the graph has no nodes".into())
+}
+
 fn softmax(logits: &[f32]) -> Vec<f32> {
     let top = logits.iter().copied().fold(f32::MIN, f32::max);
     let total: f32 = logits.iter().map(|logit| (logit - top).exp()).sum();
@@ -153,6 +159,15 @@ impl Classifier {
     /// The class names, in the order of the probabilities.
     pub fn classes(&self) -> &[String] {
         &self.description.classes
+    }
+
+    /// Classifies one graph, whose columns come in the order of the training data's.
+    ///
+    /// [`Self::predict`] is quicker for many, and also tells which labels training never saw.
+    pub fn predict_one(&self, graph: NewGraph) -> Result<Prediction> {
+        let mut builder = DatasetBuilder::new("graph");
+        builder.add(graph)?;
+        self.predict(&builder.finish()?)?.graphs.pop().flatten().ok_or_else(no_nodes)
     }
 
     /// Classifies every graph. Its labels, if any, are not read.
@@ -184,7 +199,7 @@ impl Classifier {
     pub fn trace(&self, dataset: &Dataset, graph: usize) -> Result<(Prediction, Trace)> {
         let graph = self.description.encoder.encode(dataset)?.graphs.into_iter().nth(graph);
         let graph = graph.filter(|graph| graph.adjacency.node_count() > 0);
-        let graph = graph.ok_or_else(|| Error::Invalid("the graph has no nodes".into()))?;
+        let graph = graph.ok_or_else(no_nodes)?;
         let mut trace = Trace::default();
         let mut found = self.classify([graph].into_iter(), Some(&mut |seen| trace = seen))?;
         Ok((found.remove(0), trace))

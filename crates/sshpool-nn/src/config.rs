@@ -50,7 +50,6 @@ pub struct ModelConfig {
     pub attention_residual: bool,
     /// How the last level becomes one vector.
     pub readout: Readout,
-
     /// The head also sees the encoder's nodes, as sum / √n ‖ max.
     pub encoder_readout: bool,
     /// The share of nodes that `topk` and `asapool` keep.
@@ -144,7 +143,6 @@ impl Default for ModelConfig {
             coarse_conv: false,
             attention_residual: false,
             readout: Readout::Sum,
-
             encoder_readout: false,
             ratio: 0.5,
             attention_dropout: 0.0,

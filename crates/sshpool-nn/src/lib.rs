@@ -1,8 +1,11 @@
 //! SSHPool and the pooling methods it is compared with, as Burn modules.
 //!
 //! - To classify graphs with a saved model, use [`Classifier`].
-//! - To pool inside your own module, use [`pool::SshPool`] on a [`GraphBatch`].
+//! - To pool inside your own module, make a level with [`pool::SshPoolConfig`], and give it a
+//!   [`GraphBatch`].
 //! - To add a method, implement [`Network`] and name it in a [`Method`].
+//!
+//! The repository's `examples/` folder has a program for each.
 //!
 //! No backend is chosen for you. The features `flex`, `ndarray`, `wgpu`, `cuda` and `tch` each turn
 //! on one of Burn's, with the kernels tuned for it.
@@ -23,6 +26,7 @@ mod network;
 mod pass;
 pub mod pool;
 mod weights;
+#[doc(hidden)]
 pub mod wlsk;
 
 pub use classifier::{Classifier, Description, Model, Prediction, Predictions};
@@ -34,4 +38,5 @@ pub use model::{DataShape, METHODS, Method};
 pub use network::{AnyNetwork, Network, Output};
 pub use pass::{LevelTrace, Pass, Trace};
 pub use weights::{Weights, replace_weights, weights_of};
+pub use wlsk::WlskConfig;
 pub use {sshpool_data as data, sshpool_ops as ops};

@@ -26,6 +26,7 @@ pub struct Trace {
 
 /// What one pooling level did.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct LevelTrace {
     /// The graphs that it pooled.
     pub fine: GraphBatch,

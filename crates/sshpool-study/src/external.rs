@@ -1,10 +1,13 @@
 //! Another tool's predictions on a study's folds.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use csv::StringRecord;
+use encoding_rs_io::DecodeReaderBytes;
 use sshpool_data::{same_label, spreadsheet_plain};
 
 use crate::predictions::COLUMNS;
@@ -20,7 +23,10 @@ type Parsed<T> = std::result::Result<T, String>;
 
 /// Adds the file's models to the results.
 pub(crate) fn add(study: &mut Results, path: &Path) -> Result<()> {
-    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| DecodeReaderBytes::new(file).read_to_end(&mut bytes))
+        .map_err(|error| Error::file(path, error))?;
     let cells = read(study, &bytes).map_err(|cause| Error::file(path, cause))?;
     for name in distinct(cells.iter().map(|cell| &cell.model.name)) {
         if !study.models.contains(name) {

@@ -96,8 +96,10 @@ pub struct CatalogOptions {
 
 impl CatalogOptions {
     pub fn catalog(&self) -> Catalog {
-        let base_url = std::env::var("SSHPOOL_TU_URL").ok().filter(|url| !url.is_empty());
-        Catalog { data_dir: self.data_dir.clone(), offline: self.offline, base_url }
+        let mut catalog = Catalog::default();
+        (catalog.data_dir, catalog.offline) = (self.data_dir.clone(), self.offline);
+        catalog.base_url = std::env::var("SSHPOOL_TU_URL").ok().filter(|url| !url.is_empty());
+        catalog
     }
 
     /// Reads a data set, by default the built-in one, and prints its warnings.

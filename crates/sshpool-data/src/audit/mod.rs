@@ -72,6 +72,7 @@ pub struct Audit {
 
 /// The least, the mean and the greatest of some numbers; zeros if there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Spread {
     /// The least.
     pub min: f64,

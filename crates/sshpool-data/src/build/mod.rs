@@ -17,6 +17,7 @@ use crate::{Dataset, Kind, Part, Result, column::Side, dataset::Head, error::Pla
 /// A name stands for a column (`node_feat.0`) or for a whole vector (`node_feat`).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DataConfig {
     /// Columns to one-hot, whatever the format says.
     pub categorical: Vec<String>,
@@ -30,6 +31,8 @@ pub struct DataConfig {
 }
 
 /// A graph for [`DatasetBuilder::add`]. Each list of rows is empty, or has a row per node or edge.
+///
+/// It may gain fields, so end a literal with `..NewGraph::default()`.
 #[derive(Clone, Debug, Default)]
 pub struct NewGraph {
     /// By default its position from 0.

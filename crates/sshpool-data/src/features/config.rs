@@ -8,6 +8,7 @@ use crate::{Kind, column::Side};
 /// Which features to make. The default is the paper's: one-hot labels, or else one-hot degrees.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct FeatureConfig {
     /// One-hot the categorical node columns.
     pub labels: bool,
@@ -24,6 +25,7 @@ pub struct FeatureConfig {
 /// When degrees become one-hot features.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum DegreeOneHot {
     /// Only where no categorical node column with two values or more is used.
     #[default]

@@ -12,6 +12,7 @@ use crate::{
 
 /// The graphs of a data set with their features.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Encoded {
     /// One for each graph, also for those without nodes.
     pub graphs: Vec<EncodedGraph>,

@@ -8,6 +8,7 @@ use crate::{Adjacency, Graph};
 /// A standardised node feature that needs no column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Structural {
     /// ln(1 + degree).
     LogDegree,

@@ -105,12 +105,6 @@ impl Folds {
         Self::checked(dataset, vec![Split { train, valid, test }], warnings)
     }
 
-    /// One stratified split, 90/10, without test graphs.
-    pub fn validation_only(dataset: &Dataset, seed: u64) -> Result<Self> {
-        let (train, valid) = Dealer::new(dataset, seed)?.set_aside(&dataset.usable(), 10)?;
-        Self::checked(dataset, vec![Split { train, valid, test: Vec::new() }], Vec::new())
-    }
-
     /// Reads folds in the layout of [`Self::to_json`], and checks that they fit `dataset`.
     pub fn read(path: &Path, dataset: &Dataset) -> Result<Self> {
         let folds = read::document(path).and_then(|text| Self::parse(&text, dataset));

@@ -51,7 +51,6 @@ fn folds_are_stratified_and_test_each_usable_graph_once() {
             .collect::<Vec<_>>()
     };
     assert_eq!(sizes(Folds::holdout(&dataset, 0)), [[120, 15, 15]]);
-    assert_eq!(sizes(Folds::validation_only(&dataset, 0)), [[135, 15, 0]]);
 }
 
 #[test]

@@ -111,9 +111,12 @@ fn edge_features(wanted: &FeatureConfig, usable: bool) -> FeatureConfig {
 }
 
 fn labels_or_degrees(wanted: &FeatureConfig, _: &ModelConfig) -> FeatureConfig {
-    let degree =
-        if wanted.degree == DegreeOneHot::Always { wanted.degree } else { DegreeOneHot::Auto };
-    FeatureConfig { labels: wanted.labels, degree, ..FeatureConfig::default() }
+    let mut features = FeatureConfig::default();
+    features.labels = wanted.labels;
+    if wanted.degree == DegreeOneHot::Always {
+        features.degree = wanted.degree;
+    }
+    features
 }
 
 /// What a network's sizes depend on, besides its config. It comes from the training graphs alone.

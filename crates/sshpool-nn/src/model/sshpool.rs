@@ -6,7 +6,7 @@ use sshpool_ops::{Activation::Relu, column, scale_rows};
 
 use crate::conv::Gin;
 use crate::layer::{Attention, Encoder, Head};
-use crate::pool::SshPool;
+use crate::pool::{SshPool, SshPoolConfig};
 use crate::{
     AnyNetwork, Batch, DataShape, Edges, GraphBatch, Init, ModelConfig, Network, Output, Pass,
     Readout,
@@ -36,7 +36,6 @@ pub struct SshPoolNetwork {
     hierarchy_dropout: f64,
     blind: bool,
     attention_residual: bool,
-
     encoder_readout: bool,
 }
 
@@ -49,15 +48,14 @@ impl SshPoolNetwork {
     ) -> AnyNetwork {
         let ModelConfig { width: d, readout, attention_residual, encoder_readout, .. } = *config;
         let encoder = Encoder::new(config, shape, init);
-        let clusters = if variant == Variant::NoPool { &[] } else { &config.clusters[..] };
+        let pools = if variant == Variant::NoPool { 0 } else { config.clusters.len() };
         let convs = if config.coarse_conv { config.clusters.len() } else { 0 };
-        let level = |(at, &count)| {
-            let level = SshPool::new(config, count, init)
-                .smoothed(config.smoothing.get(at).copied().unwrap_or(0));
+        let level = |at| {
+            let level = SshPoolConfig::of_level(config, at).init(init);
             let level = if variant == Variant::RandomPool { level.at_random() } else { level };
-            if at + 1 == clusters.len() { level.last(convs > 0) } else { level }
+            if at + 1 == pools { level.last(convs > 0) } else { level }
         };
-        let levels: Vec<_> = clusters.iter().enumerate().map(level).collect();
+        let levels: Vec<_> = (0..pools).map(level).collect();
         let depth = levels.len().max(convs);
         let attends = variant != Variant::NoAttention && !levels.is_empty();
 
@@ -79,7 +77,7 @@ impl SshPoolNetwork {
 
     fn descend(&self, level: usize, mut graphs: GraphBatch, pass: &mut Pass) -> GraphBatch {
         if let Some(level) = self.levels.get(level) {
-            graphs = level.forward(&graphs, pass);
+            graphs = level.forward_in(&graphs, pass);
         }
         if let Some(conv) = self.coarse_convs.get(level) {
             let edges = Edges::new(graphs.edges.pattern().clone(), None);

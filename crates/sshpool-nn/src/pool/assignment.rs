@@ -2,7 +2,7 @@ use burn::tensor::{Device, Tensor};
 use sshpool_ops::{Pattern, column, propagate_back};
 
 use crate::graph::runs;
-use crate::{Edges, GraphBatch, LevelTrace};
+use crate::{Edges, GraphBatch, LevelTrace, Pass};
 
 /// A hard assignment S of nodes to clusters. An empty cluster is no coarse node at all.
 #[derive(Clone, Debug)]
@@ -121,6 +121,17 @@ impl Assignment {
             }
         });
         Edges::new(Pattern::new(offsets, columns, count), weights)
+    }
+
+    /// The coarse graphs with these `features` and Sᵀ A S. A trace gives members equal weights.
+    pub fn pool(&self, fine: &GraphBatch, features: Tensor<2>, pass: &mut Pass) -> GraphBatch {
+        let edges = self.coarsen(&fine.edges, &fine.device());
+        let coarse = GraphBatch { features, edges, graphs: self.graphs.clone() };
+        pass.trace_level(|| {
+            let share = |&row: &u32| 1.0 / self.members.span(row as usize).len() as f32;
+            self.traced(fine, &coarse, &Vec::from_iter(self.members.entry_rows().iter().map(share)))
+        });
+        coarse
     }
 
     /// This assignment as a trace; `weights` has one number per entry of `members`.

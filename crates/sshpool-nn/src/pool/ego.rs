@@ -25,6 +25,7 @@ pub struct EgoPool {
 
 /// The result of [`EgoPool::forward`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct EgoPooled {
     /// The coarse graphs.
     pub coarse: GraphBatch,

@@ -18,6 +18,6 @@ pub use coding_tree::{CodingTree, coding_tree};
 pub use ego::{EgoPool, EgoPooled};
 pub(crate) use ranking::{share_of, top_nodes};
 pub use soft::SoftAssignment;
-pub use sshpool::SshPool;
+pub use sshpool::{SshPool, SshPoolConfig};
 pub use subgraphs::Subgraphs;
 pub use topk::{TopKPool, sort_pool};

@@ -27,6 +27,7 @@ type Example<'a> = (&'a EncodedGraph, usize);
 /// What [`Wlsk::fit`] searches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct WlskConfig {
     /// The most rounds of colour refinement: every h from 0 to this is tried.
     pub iterations: usize,
@@ -131,11 +132,6 @@ impl Wlsk {
         (0..=self.iterations).for_each(|_| problem.gram.add_round());
         let machines = problem.solve(&[self.cost])?.remove(0);
         Ok(Self::new(self.iterations, self.cost, self.classes, machines, all))
-    }
-
-    /// The chosen number of iterations h and cost C.
-    pub fn chosen(&self) -> (usize, f64) {
-        (self.iterations, self.cost)
     }
 
     /// The number of classes, which is the length of [`probabilities`](Self::probabilities).

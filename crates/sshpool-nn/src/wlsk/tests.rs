@@ -172,7 +172,7 @@ fn the_search_keeps_the_first_of_its_best_models() {
         [f64::NAN, 0.0, 1.0, 2.0, 2.0, 1.0][seen.borrow().len() - 1]
     };
     let model = Wlsk::fit(&config, 3, train, valid, &[1.0; 3], &merit).unwrap();
-    assert_eq!(model.chosen(), (1, 10.0));
+    assert_eq!((model.iterations, model.cost), (1, 10.0));
     let alone: Vec<_> = valid.iter().map(|(graph, _)| model.probabilities(graph)).collect();
     assert_eq!(alone, seen.borrow()[3]);
     assert_eq!(Wlsk::from_bytes(&model.to_bytes()), Ok(model));
@@ -205,7 +205,7 @@ fn conflicting_and_empty_graphs_converge_at_the_extreme_costs() {
         probabilities.iter().zip(&all).filter(|(p, example)| argmax(p) == example.1).count() as f64
     };
     let model = Wlsk::fit(&config, 3, &all, &all, &[1.0; 3], &merit).unwrap();
-    assert_eq!(model.chosen().1, MAX_COST);
+    assert_eq!(model.cost, MAX_COST);
     assert!(all[30..75].iter().all(|&(graph, class)| argmax(&model.probabilities(graph)) == class));
 }
 

@@ -5,8 +5,8 @@ use std::f32::consts::LN_2;
 use burn::module::Module;
 use burn::tensor::Tensor;
 use sshpool_data::Adjacency;
-use sshpool_nn::pool::{AbdPool, AsaPool, EgoPool, SoftAssignment, SshPool, Subgraphs};
-use sshpool_nn::{GraphBatch, Init, ModelConfig, Pass, replace_weights, weights_of};
+use sshpool_nn::pool::{AbdPool, AsaPool, EgoPool, SoftAssignment, SshPoolConfig, Subgraphs};
+use sshpool_nn::{GraphBatch, Init, Pass, replace_weights, weights_of};
 use sshpool_ops::testing::assert_close;
 use sshpool_ops::{Pattern, column, constant, values};
 
@@ -43,7 +43,7 @@ fn saturated(cluster: &[usize], count: usize) -> Tensor<2> {
 
 #[test]
 fn a_node_reaches_only_its_own_clusters_coarse_node() {
-    let level = SshPool::new(&ModelConfig::default(), 5, &mut Init::new(0, cpu()));
+    let level = SshPoolConfig::paper(20, 5).init(&mut Init::new(0, cpu()));
     let features = noise(30 * 20, 1);
     let graphs = |features| GraphBatch::new([&path(30)], constant(features, [30, 20], cpu()));
     let clusters = level.select(&graphs(features.clone()), &mut Pass::evaluation());

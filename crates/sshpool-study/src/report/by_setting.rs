@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::summary::Estimate;
 use super::{ReportOptions, distinct};
-use crate::results::{Results, choose};
+use crate::results::{Cell, Results, choose};
 
 /// The score with one key held at one value, and the other keys chosen on validation as usual.
 #[derive(Serialize)]
@@ -38,14 +38,18 @@ pub(super) fn in_order<'a>(values: impl Iterator<Item = &'a Value>) -> Vec<&'a V
     values
 }
 
+/// Each value that a cell's grid gives to `key`, and the candidates that have it.
+pub(super) fn candidates_by_value<'a>(cell: &'a Cell, key: &str) -> Vec<(&'a Value, Vec<usize>)> {
+    let values: Vec<_> =
+        cell.model.candidates.iter().map(|candidate| candidate.settings.get(key)).collect();
+    let among = |value| (0..values.len()).filter(|&at| values[at] == Some(value)).collect();
+    in_order(values.iter().flatten().copied()).into_iter().map(|v| (v, among(v))).collect()
+}
+
 pub(super) fn scores(study: &Results, key: &str, options: &ReportOptions) -> Vec<SettingScore> {
     let mut scores = Vec::new();
     for cell in &study.cells {
-        let values: Vec<_> =
-            cell.model.candidates.iter().map(|candidate| candidate.settings.get(key)).collect();
-        for value in in_order(values.iter().flatten().copied()) {
-            let among: Vec<usize> =
-                (0..values.len()).filter(|&candidate| values[candidate] == Some(value)).collect();
+        for (value, among) in candidates_by_value(cell, key) {
             let score = Estimate::new(cell, |outer| {
                 options.score(
                     &outer.fits[choose(&outer.fits, among.iter().copied(), cell.model.metric)?],

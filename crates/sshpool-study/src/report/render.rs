@@ -11,6 +11,7 @@ use super::table::{latex, markdown};
 use super::{Report, by_setting, chart};
 use crate::error::require;
 use crate::grid::describe;
+use crate::results::choose;
 use crate::{Error, Metric, MetricValues, Result};
 
 /// A way to write a [`Report`].
@@ -27,7 +28,7 @@ pub enum Format {
     Html,
     /// CSV with a row for each model on each data set.
     Csv,
-    /// CSV with a row for each outer fold.
+    /// CSV with a row for each outer fold, and for each value of a key that is plotted.
     Scores,
     /// The plot that [`ReportOptions::plot`](crate::ReportOptions::plot) names.
     Svg,
@@ -183,18 +184,24 @@ impl Report {
             .to_vec();
         header.extend(self.score_columns());
         header.extend(self.options.test_epoch_leak.then(|| "leak_best_test_epoch_accuracy".into()));
-        let folds = self
-            .study
-            .cells
-            .iter()
-            .flat_map(|cell| cell.finished.iter().map(move |outer| (cell, outer)));
-        let rows = folds.map(|(cell, outer)| {
-            let (fold, fit) = (&outer.fold, outer.winner());
-            let settings = cell
-                .model
-                .candidates
-                .get(outer.chosen)
-                .map(|candidate| describe(&candidate.settings));
+        let mut fits = Vec::new();
+        for cell in &self.study.cells {
+            let key = self.options.plot.as_deref().unwrap_or_default();
+            let groups = by_setting::candidates_by_value(cell, key);
+            if groups.is_empty() {
+                fits.extend(cell.finished.iter().map(|outer| (cell, outer, outer.chosen)));
+            }
+            for (_, among) in groups {
+                fits.extend(cell.finished.iter().filter_map(|outer| {
+                    let best = choose(&outer.fits, among.iter().copied(), cell.model.metric)?;
+                    Some((cell, outer, best))
+                }));
+            }
+        }
+        let rows = fits.into_iter().map(|(cell, outer, chosen)| {
+            let (fold, fit) = (&outer.fold, &outer.fits[chosen]);
+            let settings =
+                cell.model.candidates.get(chosen).map(|candidate| describe(&candidate.settings));
             let mut row = vec![cell.data.record.name.clone(), cell.model.name.clone()];
             row.extend([
                 fold.repeat.to_string(),

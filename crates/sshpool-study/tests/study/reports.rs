@@ -117,6 +117,12 @@ fn predictions_on_other_folds_are_refused() {
     let capitals = text.replacen(lines[0], &lines[0].to_uppercase(), 1);
     let whole = with(&lab, capitals, ReportOptions::default()).unwrap();
     assert_eq!(whole.results[0].means, whole.results[1].means);
+    let wide = ["\u{feff}", &lines.join("\r\n")].concat();
+    let wide: Vec<u8> = wide.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(
+        with(&lab, wide, ReportOptions::default()).unwrap().results[1].means,
+        whole.results[1].means
+    );
     let half = with(&lab, lines[..101].join("\n"), ReportOptions::default()).unwrap();
     assert_eq!((half.results[1].fits, half.results[1].accuracy), (1, None));
 }
@@ -184,6 +190,12 @@ fn scores_are_shown_against_numbers_lists_and_levels() {
     };
     let svg = plot("clusters").unwrap().render(Format::Svg).unwrap();
     ["<svg", "\n[8]\n", "\n[8,4]\n", "\n[8,4,2]\n"].iter().for_each(|part| assert_has(&svg, part));
+    let scores = plot("skill.test").unwrap().render(Format::Scores).unwrap();
+    for value in ["0", "1"] {
+        let rows = scores.lines().filter(|row| row.contains(&format!("skill.test={value}")));
+        let accuracies: Vec<_> = rows.map(|row| row.rsplit(',').nth(4).unwrap()).collect();
+        assert_eq!(accuracies, vec![value; lab.spec.folds]);
+    }
     assert_has(&plot("similarity").unwrap().render(Format::Svg).unwrap(), "Level");
     assert_has(
         &plot("depth").err().unwrap().to_string(),

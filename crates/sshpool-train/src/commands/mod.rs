@@ -33,15 +33,9 @@ pub fn run(command: Command, methods: &[Method]) -> Result<()> {
         Command::Backends(destination) => list_backends(&destination),
         Command::Preset { name: None, destination } => list_presets(&destination),
         Command::Preset { name: Some(name), destination } => {
-            let text = preset(&name)?;
+            let lines = preset(&name)?.lines().filter(|line| !line.starts_with("preset ="));
             // A file builds on `default` unless it says otherwise, so a printed preset names itself.
-            let text = format!(
-                "preset = \"{name}\"\n{}",
-                text.lines()
-                    .filter(|line| !line.starts_with("preset ="))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            );
+            let text = format!("preset = \"{name}\"\n{}", Vec::from_iter(lines).join("\n"));
             destination.show(&toml::from_str::<serde_json::Value>(&text)?, || Ok(text.clone()))
         }
         Command::Completions { shell } => {

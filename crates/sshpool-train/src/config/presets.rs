@@ -7,7 +7,18 @@ macro_rules! presets {
 }
 
 /// Each preset's name and text. Its first line is a comment that says what it is for.
-pub const PRESETS: &[(&str, &str)] = presets!("default", "paper");
+pub const PRESETS: &[(&str, &str)] = presets!(
+    "default",
+    "paper",
+    "table2",
+    "depth",
+    "smoothing",
+    "readings",
+    "controls",
+    "rivals",
+    "far",
+    "ablation"
+);
 
 pub fn preset(name: &str) -> anyhow::Result<&'static str> {
     let found = PRESETS.iter().find(|(known, _)| *known == name);

@@ -45,7 +45,7 @@ pub struct Level {
     pub cluster: Vec<Option<u32>>,
     /// For each node of the level before, its weight in its coarse node.
     pub weight: Vec<f32>,
-    /// For each coarse node, the model's number for its cluster.
+    /// For each coarse node, the model's number for its cluster, which its other parts share.
     pub cluster_ids: Vec<u32>,
     /// The coarse graph with its weights: each pair once, without loops.
     pub edges: Vec<(u32, u32, f32)>,
@@ -224,6 +224,14 @@ mod tests {
             assert!(page.contains(text), "{text}");
         }
         assert!(!page.contains("http") && !page.contains("<script"));
+    }
+
+    #[test]
+    fn the_parts_of_one_cluster_have_names_of_their_own() {
+        let mut explanation = path();
+        explanation.levels[0].cluster_ids = vec![5, 5];
+        let page = render(&explanation).unwrap();
+        assert!(page.contains("b: weight 0.750 in 1:5.1") && page.contains("1:5.2: dropped"));
     }
 
     #[test]

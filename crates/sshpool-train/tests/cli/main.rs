@@ -6,6 +6,7 @@ mod commands;
 mod every_model;
 mod model_file;
 mod prediction;
+mod released;
 mod studies;
 mod support;
 mod training;

@@ -36,10 +36,14 @@ impl Lab {
 
     /// Also holds a copy of `datasets/examples` as `examples`.
     pub fn with_examples() -> Self {
-        let lab = Self::new();
         let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/examples");
-        for file in files_under(&examples) {
-            let name = Path::new("examples").join(file.strip_prefix(&examples).unwrap());
+        Self::with_copy(&examples, "examples")
+    }
+
+    pub fn with_copy(folder: &Path, name: &str) -> Self {
+        let lab = Self::new();
+        for file in files_under(folder) {
+            let name = Path::new(name).join(file.strip_prefix(folder).unwrap());
             lab.write(name, fs::read(&file).unwrap());
         }
         lab

@@ -1,17 +1,19 @@
 //! One SSHPool level, as select, reduce and connect.
 
+mod config;
 mod reduce;
 mod select;
 
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
+pub use config::SshPoolConfig;
 use reduce::Reduce;
 use select::Select;
 use sshpool_ops::{Activation, linear, values};
 
 use super::Assignment;
 use crate::layer::LayerNorm;
-use crate::{Edges, GraphBatch, Init, ModelConfig, Pass};
+use crate::{Edges, GraphBatch, Init, Pass};
 
 /// Attention costs coarse nodes × nodes, so a scattered graph's parts must not grow with its size.
 const MOST_QUERIES: usize = 512;
@@ -28,23 +30,24 @@ pub struct SshPool {
     needs_edges: bool,
 }
 
-impl SshPool {
-    /// A level of at most `clusters` clusters, for features of `config.width`.
-    pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
-        Self {
-            select: Select::new(config, clusters, init),
-            reduce: Reduce::new(config, clusters, init),
+impl SshPoolConfig {
+    /// A new level.
+    ///
+    /// # Panics
+    /// If `width` or `clusters` is 0.
+    pub fn init(&self, init: &mut Init) -> SshPool {
+        assert!(self.width > 0 && self.clusters > 0, "a level needs a width and a cluster");
+        SshPool {
+            select: Select::new(self, init),
+            reduce: Reduce::new(self, init),
             connect: Connect { alpha: init.filled([1], 1.0) },
-            norm: config.layer_norm.then(|| LayerNorm::new(config.width, init)),
+            norm: self.layer_norm.then(|| LayerNorm::new(self.width, init)),
             needs_edges: true,
         }
     }
+}
 
-    /// Select sees features averaged `steps` times over neighbourhoods, so clusters are regions.
-    pub fn smoothed(self, steps: usize) -> Self {
-        Self { select: self.select.smoothed(steps), ..self }
-    }
-
+impl SshPool {
     /// Draws clusters at random instead: a control for the learned choice.
     pub(crate) fn at_random(self) -> Self {
         Self { select: self.select.at_random(), ..self }
@@ -55,8 +58,16 @@ impl SshPool {
         Self { select: self.select.with_most_parts(MOST_QUERIES), needs_edges, ..self }
     }
 
-    /// The coarse graphs.
-    pub fn forward(&self, graphs: &GraphBatch, pass: &mut Pass) -> GraphBatch {
+    /// The coarse graphs. A level does the same in training and in evaluation.
+    ///
+    /// # Panics
+    /// If the features are not of this level's width.
+    pub fn forward(&self, graphs: &GraphBatch) -> GraphBatch {
+        self.forward_in(graphs, &mut Pass::evaluation())
+    }
+
+    /// [`SshPool::forward`] inside a [`crate::Network`], whose pass may keep a trace.
+    pub fn forward_in(&self, graphs: &GraphBatch, pass: &mut Pass) -> GraphBatch {
         let clusters = self.select(graphs, pass); // Eq. 4-5
         self.pool(graphs, &clusters, pass)
     }

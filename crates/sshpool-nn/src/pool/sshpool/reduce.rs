@@ -5,8 +5,8 @@ use sshpool_ops::{
     Pattern, attend, column, gather, grouped_product, linear, propagate, scale_rows, segment_sum,
 };
 
-use crate::pool::Assignment;
-use crate::{Edges, GraphBatch, Init, ModelConfig};
+use crate::pool::{Assignment, SshPoolConfig};
+use crate::{Edges, GraphBatch, Init};
 
 /// Shrinks each cluster j to s_jᵀ H_j W_j (Eq. 6-8).
 ///
@@ -26,8 +26,8 @@ pub struct Reduce {
 impl Reduce {
     const OWN_SHARE: f32 = 0.1;
 
-    pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
-        let ModelConfig { width: d, self_loops, degree_scaling, .. } = *config;
+    pub fn new(config: &SshPoolConfig, init: &mut Init) -> Self {
+        let SshPoolConfig { width: d, clusters, self_loops, degree_scaling, .. } = *config;
         let weight = if config.identity_start {
             let spread = 0.1 * (3.0 / d as f32).sqrt();
             init.with([clusters, d, d], |at, noise| {

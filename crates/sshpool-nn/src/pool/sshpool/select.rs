@@ -3,8 +3,8 @@ use burn::tensor::Tensor;
 use rand::{RngExt, SeedableRng};
 use sshpool_ops::{propagate_back, select};
 
-use crate::pool::Assignment;
-use crate::{GraphBatch, Init, ModelConfig, Pass, Random};
+use crate::pool::{Assignment, SshPoolConfig};
+use crate::{GraphBatch, Init, Pass, Random};
 
 /// c(i) = argmax softmax(x_i W_s) (Eq. 4-5), with W_s: [d, clusters].
 #[derive(Module, Debug)]
@@ -23,22 +23,20 @@ impl Select {
     /// With all of the mean taken away, rounding errors would choose for a graph of equal nodes.
     const CENTRING: f32 = 0.99;
 
-    pub fn new(config: &ModelConfig, clusters: usize, init: &mut Init) -> Self {
-        let ModelConfig { width, centre, straight_through, connected, .. } = *config;
+    pub fn new(config: &SshPoolConfig, init: &mut Init) -> Self {
+        let SshPoolConfig {
+            width, clusters, smoothing, centre, straight_through, connected, ..
+        } = *config;
         let weight = Some(init.glorot([width, clusters], [width, clusters]));
         Self {
             weight,
             clusters,
-            smoothing: 0,
+            smoothing,
             most_parts: usize::MAX,
             centre,
             straight_through,
             connected,
         }
-    }
-
-    pub fn smoothed(self, smoothing: usize) -> Self {
-        Self { smoothing, ..self }
     }
 
     pub fn with_most_parts(self, most_parts: usize) -> Self {

@@ -1,5 +1,6 @@
 //! The figures of the page, as shapes for its template.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -78,7 +79,7 @@ impl Stage {
         }
         let covered = |nodes: &Vec<usize>| nodes.iter().map(|&node| self.input_nodes[node]).sum();
         let input_nodes = members.iter().map(covered).collect();
-        let names = level.cluster_ids.iter().map(|id| format!("{number}:{id}")).collect();
+        let names = coarse_names(number, &level.cluster_ids);
         let heaviest = largest(level.edges.iter().map(|edge| edge.2));
         let varied = level.edges.iter().any(|edge| edge.2.abs() < heaviest);
         let steps = if varied { (THICKNESSES - 1) as f32 } else { 0.0 };
@@ -198,6 +199,18 @@ impl Stage {
         let [width, height] = pixels(drawing.size);
         Figure { width, height, discs: discs.collect(), ..Figure::default() }
     }
+}
+
+/// `level:cluster`, and then `.part` where a cluster has become several nodes.
+fn coarse_names(level: usize, cluster_ids: &[u32]) -> Vec<String> {
+    let mut parts: HashMap<u32, [usize; 2]> = HashMap::new();
+    cluster_ids.iter().for_each(|&id| parts.entry(id).or_default()[0] += 1);
+    let name = |&id: &u32| {
+        let [all, named] = parts.entry(id).or_default();
+        *named += 1;
+        if *all == 1 { format!("{level}:{id}") } else { format!("{level}:{id}.{named}") }
+    };
+    cluster_ids.iter().map(name).collect()
 }
 
 /// A node's size from 0 to 1, its fill, and what its tooltip says after its name.

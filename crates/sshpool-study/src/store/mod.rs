@@ -1,16 +1,19 @@
 //! The study's folder. Every file appears whole or not at all, and a fit's name is its identity,
 //! so any number of processes can fill the same folder.
 
+mod fit_file;
+
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sshpool_data::{Split, write_atomically};
 
+pub(crate) use self::fit_file::{FitFile, Stored};
 use crate::error::if_present;
-use crate::record::{DataRecord, FitBody, FitHead, Fold, ModelRecord, digest, json};
+use crate::record::{DataRecord, ModelRecord, digest, json};
 use crate::spec::MOST_REPEATS;
 use crate::{Error, Result};
 
@@ -36,22 +39,6 @@ struct CellRecord {
     repeats: usize,
 }
 
-#[derive(Serialize, Deserialize)]
-struct HeadLine {
-    format: u32,
-    /// The length of the second line, which reveals a cut-off file without reading it.
-    body_bytes: u64,
-    fit: FitHead,
-}
-
-/// What the folder holds for one fit.
-pub(crate) enum Stored {
-    Done(Box<FitHead>),
-    Failed(String),
-    Damaged,
-    Missing,
-}
-
 #[derive(Clone)]
 pub(crate) struct Store {
     pub root: PathBuf,
@@ -69,7 +56,7 @@ impl Store {
             Some(Version { format }) if format != FORMAT => Err(Error::file(
                 &path,
                 format!(
-                    "this study has format {format}, and this version reads only format {FORMAT}"
+                    "the study has format {format}, and this sshpool reads {FORMAT}: install a newer one"
                 ),
             )),
             version => Ok(version.is_some()),
@@ -169,74 +156,6 @@ impl Store {
     pub fn set_repeats(&self, dataset: &str, model: &str, repeats: usize) -> Result<()> {
         let path = self.cell_folder(dataset, model).join("repeats.json");
         write_if_changed(&path, &json(&CellRecord { repeats }))
-    }
-}
-
-/// Where one fit lives.
-pub(crate) struct FitFile {
-    pub id: String,
-    pub path: PathBuf,
-}
-
-impl FitFile {
-    pub fn new(cell_folder: &Path, fold: &Fold, candidate_digest: &str, seed: u64) -> Self {
-        let id = fold.fit_id(candidate_digest, seed);
-        let path = cell_folder.join(format!("{}.{}.{id}.jsonl", fold.repeat, fold.index));
-        Self { id, path }
-    }
-
-    /// A failure has its own file, so that it can never replace another writer's result.
-    fn failure_path(&self) -> PathBuf {
-        self.path.with_extension("failed")
-    }
-
-    pub fn read(&self) -> Result<Stored> {
-        let Some(file) = if_present(&self.path, File::open(&self.path))? else {
-            let path = self.failure_path();
-            let error = if_present(&path, fs::read(&path))?;
-            return Ok(error.map_or(Stored::Missing, |text| {
-                Stored::Failed(String::from_utf8_lossy(&text).into())
-            }));
-        };
-        let mut line = Vec::new();
-        let length = BufReader::with_capacity(1024, &file)
-            .read_until(b'\n', &mut line)
-            .and_then(|_| file.metadata())
-            .map_err(|error| Error::file(&self.path, error))?
-            .len();
-        Ok(match serde_json::from_slice(&line) {
-            Ok(HeadLine { format: FORMAT, body_bytes, fit })
-                if fit.id == self.id
-                    && length.checked_sub(line.len() as u64) == Some(body_bytes) =>
-            {
-                Stored::Done(Box::new(fit))
-            }
-            _ => Stored::Damaged,
-        })
-    }
-
-    /// Reads the curves and the probabilities of `graphs` test graphs.
-    pub fn read_body(&self, graphs: usize, classes: usize) -> Result<FitBody> {
-        let text =
-            fs::read_to_string(&self.path).map_err(|error| Error::file(&self.path, error))?;
-        let body: FitBody = serde_json::from_str(text.split_once('\n').unwrap_or_default().1)
-            .map_err(|error| damaged(&self.path, error))?;
-        let rows = &body.test_probabilities;
-        if rows.len() != graphs || rows.iter().any(|row| row.len() != classes) {
-            return Err(damaged(&self.path, "its predictions do not fit the fold"));
-        }
-        Ok(body)
-    }
-
-    pub fn write(&self, fit: FitHead, body: &FitBody) -> Result<()> {
-        let body = json(body) + "\n";
-        let head = json(&HeadLine { format: FORMAT, body_bytes: body.len() as u64, fit });
-        write(&self.path, |file| write!(file, "{head}\n{body}"))?;
-        remove(&self.failure_path())
-    }
-
-    pub fn write_failure(&self, error: &str) -> Result<()> {
-        write(&self.failure_path(), |file| file.write_all(error.as_bytes()))
     }
 }
 

@@ -1,17 +1,19 @@
 //! `train`: one model, from data to a file.
 
-use std::fmt;
+mod summary;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 use sshpool_data::{Dataset, Folds, Split};
 use sshpool_nn::{Classifier, Method};
-use sshpool_study::{Epoch, Metric, Scores, StudySpec};
+use sshpool_study::StudySpec;
+use summary::Summary;
+pub use summary::in_words;
 
 use crate::cli::FitOptions;
-use crate::fit::{Display, Fit, Fitted, class_in};
+use crate::fit::{Display, Fit};
 use crate::output::{fresh_run_folder, note, print, print_json, refuse_to_overwrite, warn_all};
 
 const MODEL_FILE: &str = "model.safetensors";
@@ -36,35 +38,6 @@ pub struct Options {
     /// Train on from a saved model, with its features and, unless --set says otherwise, its settings
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
-}
-
-#[derive(Serialize)]
-struct Summary {
-    model_file: String,
-    dataset: String,
-    model: &'static str,
-    backend: String,
-    classes: Vec<String>,
-    graphs: Counts,
-    metric: Metric,
-    best_epoch: usize,
-    test_accuracy: Option<f64>,
-    valid: Scores,
-    test: Option<Scores>,
-    live_clusters: Vec<f64>,
-    epochs: Vec<Epoch>,
-    /// Of the fit: features, every epoch, and the test.
-    seconds: f64,
-    /// The saved model has also seen the validation and test graphs; the scores are from before.
-    refit: bool,
-    interrupted: bool,
-}
-
-#[derive(Serialize)]
-struct Counts {
-    train: usize,
-    valid: usize,
-    test: usize,
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
@@ -166,95 +139,4 @@ fn choose_split(dataset: &Dataset, study: &StudySpec, fold: Option<usize>) -> Re
         .into_iter()
         .nth(fold)
         .with_context(|| format!("--fold is {fold}, but the {count} folds count from 0"))
-}
-
-impl Summary {
-    fn new(fit: &Fit, fitted: &Fitted, began: Instant) -> Result<Self> {
-        let (outcome, model, Split { train, valid, test }) =
-            (&fitted.outcome, fitted.classifier.description(), fit.split);
-        let scores = |graphs: &[usize], found| -> Result<Scores> {
-            let label = |&graph: &usize| {
-                class_in(model, fit.dataset.graphs()[graph].label().unwrap_or_default())
-            };
-            Ok(Scores::new(
-                model.classes.len(),
-                &graphs.iter().map(label).collect::<Result<Vec<_>>>()?,
-                found,
-            ))
-        };
-        let test_scores =
-            (!test.is_empty()).then(|| scores(test, &outcome.test_probabilities)).transpose()?;
-        Ok(Self {
-            model_file: String::new(),
-            dataset: fit.dataset.name().into(),
-            model: fit.method.name(),
-            backend: String::new(),
-            classes: model.classes.clone(),
-            graphs: Counts { train: train.len(), valid: valid.len(), test: test.len() },
-            metric: fit.config.train.metric,
-            best_epoch: outcome.best_epoch,
-            test_accuracy: test_scores.as_ref().map(|scores| scores.accuracy),
-            valid: scores(valid, &outcome.valid_probabilities)?,
-            test: test_scores,
-            live_clusters: outcome.live_clusters.clone(),
-            epochs: outcome.epochs.clone(),
-            seconds: began.elapsed().as_secs_f64(),
-            refit: false,
-            interrupted: fitted.interrupted,
-        })
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { model, dataset, backend, seconds, graphs, metric, best_epoch, .. } = self;
-        writeln!(
-            f,
-            "{model} on {dataset}: {} training graphs, backend {backend}, {seconds:.1} s",
-            graphs.train
-        )?;
-        if self.interrupted {
-            writeln!(f, "Stopped early by the user; the best model so far is kept")?;
-        }
-        if !self.epochs.is_empty() {
-            writeln!(
-                f,
-                "Epoch {best_epoch} of {}, chosen by validation {metric}",
-                self.epochs.len()
-            )?;
-        }
-        if !self.live_clusters.is_empty() {
-            let counts: Vec<_> =
-                self.live_clusters.iter().map(|count| format!("{count:.1}")).collect();
-            writeln!(f, "Live clusters per graph, by level: {}", counts.join(", "))?;
-        }
-        writeln!(f, "Validation, {} graphs: {}", graphs.valid, in_words(&self.valid))?;
-        if let Some(test) = &self.test {
-            writeln!(f, "Test, {} graphs: {}", graphs.test, in_words(test))?;
-            writeln!(
-                f,
-                "Test graphs by class (rows) and prediction (columns, in the same order):"
-            )?;
-            let width =
-                self.classes.iter().map(|class| class.chars().count()).max().unwrap_or(0).min(40);
-            for (class, row) in self.classes.iter().zip(&test.confusion) {
-                writeln!(
-                    f,
-                    "  {class:width$}{}",
-                    row.iter().map(|count| format!(" {count:4}")).collect::<String>()
-                )?;
-            }
-        }
-        let refit = if self.refit { ", trained again on all graphs" } else { "" };
-        write!(f, "Saved {}{refit}", self.model_file)
-    }
-}
-
-pub fn in_words(scores: &Scores) -> String {
-    let Scores { accuracy, balanced_accuracy, f1, auc, loss, .. } = scores;
-    let auc = auc.map(|auc| format!(", AUC {auc:.3}")).unwrap_or_default();
-    let [accuracy, balanced] = [accuracy, balanced_accuracy].map(|share| 100.0 * share);
-    format!(
-        "accuracy {accuracy:.1}%, balanced {balanced:.1}%, macro F1 {f1:.3}{auc}, loss {loss:.3}"
-    )
 }

@@ -1,0 +1,81 @@
+//! Models and studies that earlier versions saved give the results that they gave then.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::every_model::models;
+use crate::support::{Lab, assert_close, files_under, list, number, rows};
+
+/// A copy of each folder of `tests/released`.
+fn versions() -> Vec<Lab> {
+    let all = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released")).unwrap();
+    let folders = all.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
+    let labs: Vec<_> = folders.map(|folder| Lab::with_copy(&folder, "")).collect();
+    assert!(!labs.is_empty());
+    labs
+}
+
+fn probabilities(csv: &str) -> Vec<Vec<f64>> {
+    let numbers = |row: &Vec<String>| row[2..].iter().map(|cell| cell.parse().unwrap()).collect();
+    rows(csv)[1..].iter().map(numbers).collect()
+}
+
+#[test]
+fn every_model_predicts_as_it_did() {
+    let mut covered = Vec::new();
+    for lab in versions() {
+        for model in files_under(&lab.path("models")) {
+            let name = model.file_stem().unwrap().to_str().unwrap();
+            let now = lab.ok(&format!("predict models/{name}.safetensors --dataset graphs.jsonl"));
+            let then = lab.text(&format!("predictions/{name}.csv"));
+            println!("{name}");
+            assert_eq!(rows(&now.stdout)[0], rows(&then)[0]);
+            assert_close(&probabilities(&now.stdout), &probabilities(&then));
+            covered.push(name.to_owned());
+        }
+    }
+    for model in models(&Lab::new()) {
+        assert!(covered.contains(&model), "tests/released has no model of {model}");
+    }
+}
+
+/// `now` may have gained keys.
+#[track_caller]
+fn assert_still_holds(now: &Value, then: &Value) {
+    match then {
+        Value::Object(members) => {
+            members.iter().for_each(|(key, value)| assert_still_holds(&now[key], value));
+        }
+        Value::Array(items) => {
+            assert_eq!(list(now).len(), items.len());
+            list(now).iter().zip(items).for_each(|(now, then)| assert_still_holds(now, then));
+        }
+        Value::Number(_) => assert!((number(now) - number(then)).abs() < 1e-9, "{now}, {then}"),
+        _ => assert_eq!(now, then),
+    }
+}
+
+#[test]
+fn every_study_reports_as_it_did_and_resumes() {
+    for lab in versions() {
+        assert_still_holds(&lab.json("report study"), &lab.text("report.json").parse().unwrap());
+        lab.ok("report study --format html");
+
+        let (cv, predictions) = ("cv --config study.toml --out study", "study/predictions.csv");
+        assert_eq!(lab.json(&format!("{cv} --dry-run"))["to_run"], 0);
+        let then = lab.text(predictions);
+        lab.ok(cv);
+        assert_eq!(lab.text(predictions), then);
+    }
+}
+
+#[test]
+fn a_newer_study_says_so() {
+    let lab = &versions()[0];
+    lab.write("study/study.json", r#"{"format":99}"#);
+    for command in ["report study", "cv --config study.toml --out study"] {
+        lab.fails(command, &["format 99", "newer"]);
+    }
+}

@@ -1,0 +1,48 @@
+//! Each example does what it says.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+const OWN_POOLER: &str = env!("CARGO_BIN_EXE_own-pooler");
+
+fn run(program: &str, folder: &Path, words: &str) -> String {
+    let mut command = Command::new(program);
+    let output = command.current_dir(folder).args(words.split_whitespace()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn a_module_of_ones_own_learns_through_the_level() {
+    let said = run(env!("CARGO_BIN_EXE_own-module"), Path::new("."), "");
+    let numbers = |line: &str| line.split(' ').filter_map(|word| word.parse().ok()).collect();
+    let steps: Vec<Vec<f32>> = said.lines().map(numbers).collect();
+    let (first_gradient, last_loss) = (steps[0][2], steps[5][1]);
+    assert!(first_gradient > 0.0 && last_loss < 0.1, "{said}");
+}
+
+#[test]
+fn a_saved_model_classifies_a_graph_in_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    run(OWN_POOLER, folder.path(), "--out run");
+    let said = run(env!("CARGO_BIN_EXE_classify"), folder.path(), "run/model.safetensors");
+    assert!(said.starts_with("mixed "), "{said}");
+}
+
+#[test]
+fn a_pooler_of_ones_own_is_studied_saved_and_explained() {
+    let folder = tempfile::tempdir().unwrap();
+    let json = |words: &str| -> Value {
+        run(OWN_POOLER, folder.path(), &format!("{words} --json")).parse().unwrap()
+    };
+    let study = json("cv --model hubpool,gin --folds 2 --epochs 20");
+    assert_eq!(study["results"][0]["model"], "hubpool");
+    assert!(study["results"][0]["accuracy"].as_f64().unwrap() > 0.85, "{study}");
+    assert_eq!(study["comparisons"][0]["other"], "gin");
+
+    json("--model hubpool --epochs 1 --out run");
+    let explained = json("explain run/model.safetensors --dataset builtin --graph 0");
+    assert_eq!(explained["levels"].as_array().unwrap().len(), 1);
+}
