@@ -2,28 +2,33 @@
 
 mod bench;
 mod parity;
+mod reproduce;
 mod slurm;
 mod tools;
 
-use anyhow::{Result, bail};
-use tools::{Python, binary, cargo, run};
+use anyhow::{Result, bail, ensure};
+use tools::{Python, binary, cargo, output, run};
 
 const USAGE: &str = "\
 Usage: cargo xtask TASK
 
   test                 Run the tests; a backend without a device is skipped, and named
   ci                   Check format, lints and docs, and run the tests, skipping no backend
-  tch                  Run the tests with libtorch built in
+  tch                  Run the tests that use a backend, with libtorch built in
   slurm                Run a study through a private one-node Slurm
   snippets             Run the manual's export snippets
   parity               Compare a trained model's probabilities with PyTorch's
   bench [SECTION]...   Measure speed and memory: epoch, kernels, jobs, scaling, large,
                        latency, reading, rivals, gpu (needs Linux, taskset and GNU time)
+  reproduce [NAME]... [-- OPTIONS OF CV]
+                       Run studies, resumably, and write their tables into docs/: table1, table2,
+                       depth, smoothing, readings, controls, rivals, far, ablation (all: many hours)
+  reproduce --quick    Print one repeat of table2 on two small sets
 
 Environment:
   SSHPOOL_BINARY       A built sshpool-train to use, instead of building one
   SSHPOOL_VENV         The Python environment to make or reuse [default: .venv]
-  SSHPOOL_DATA_DIR     A folder with PROTEINS.zip, DD.zip, IMDB-BINARY.zip and ENZYMES.zip
+  SSHPOOL_DATA_DIR     A folder with the public sets, as PROTEINS.zip and so on
   SSHPOOL_SPLITS_DIR   A folder with their folds, as PROTEINS.json and so on";
 
 fn main() -> Result<()> {
@@ -38,6 +43,7 @@ fn main() -> Result<()> {
             run(python.script("check_snippets.py").arg(binary()?))
         }
         ["parity"] => parity::run(&binary()?),
+        ["reproduce", words @ ..] => reproduce::run(words),
         ["bench", sections @ ..] => bench::run(sections),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
@@ -50,16 +56,33 @@ fn main() -> Result<()> {
 // Always the whole workspace: another selection changes Burn's features, and rebuilds it.
 fn ci() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
+    check_library_is_light()?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
     run(cargo("test --workspace").env("SSHPOOL_SKIP_NO_BACKEND", "1"))
 }
 
+fn check_library_is_light() -> Result<()> {
+    let tree = output(&mut cargo("tree -p sshpool-nn --edges normal --prefix none"))?;
+    let heavy = ["burn-train", "burn-flex", "burn-ndarray", "burn-wgpu", "clap", "ratatui", "ureq"];
+    for name in tree.lines().filter_map(|line| line.split(' ').next()) {
+        ensure!(!heavy.contains(&name), "sshpool-nn must not bring in {name}");
+    }
+    Ok(())
+}
+
 fn tch() -> Result<()> {
     let python = Python::with("torch==2.9.0 numpy setuptools")?;
-    let mut test = cargo("test --workspace --no-default-features --features sshpool-train/tch");
-    // libtorch changes features beneath Burn, which then builds again: quickest unoptimised.
-    test.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
-    python.lend_libtorch(&mut test)?;
-    run(&mut test)
+    let packages = "-p sshpool-ops -p sshpool-nn -p sshpool-train";
+    for tests in ["--lib --test networks", "--test cli backends::"] {
+        let features = "--no-default-features --features sshpool-train/tch";
+        let mut test = cargo(&format!("test {packages} {features} {tests}"));
+        // libtorch changes features beneath Burn, which then builds again: quickest unoptimised.
+        test.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
+        // Tests run side by side, and libtorch's idle threads would spin against them.
+        test.env("OMP_NUM_THREADS", "1");
+        python.lend_libtorch(&mut test)?;
+        run(&mut test)?;
+    }
+    Ok(())
 }

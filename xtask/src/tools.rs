@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
 }
 
@@ -68,6 +68,10 @@ pub fn dataset(name: &str) -> Result<PathBuf> {
 
 pub fn splits(name: &str) -> Result<PathBuf> {
     file_in("SSHPOOL_SPLITS_DIR", &format!("{name}.json"))
+}
+
+pub fn splits_folder() -> Result<PathBuf> {
+    Ok(splits("DD")?.with_file_name(""))
 }
 
 fn file_in(variable: &str, name: &str) -> Result<PathBuf> {

@@ -1,0 +1,187 @@
+//! Runs the studies of `configs/`, and writes their scores, tables and plots into `docs/`.
+
+mod paper;
+mod scores;
+mod tables;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use scores::Scores;
+use serde_json::Value;
+
+use crate::tools::{binary, output, root, run as run_command, splits_folder};
+
+/// A preset that is a study, and what the manual shows of it.
+#[derive(Clone, Copy)]
+struct Study {
+    name: &'static str,
+    on_fixed_folds: bool,
+    /// Options of `report`, which decide the scores that are kept.
+    scored: &'static [&'static str],
+    plot: Option<&'static str>,
+    /// A table that needs the study's folder, from the JSON report against `sshpool`.
+    from_report: Option<fn(&Value) -> Result<String>>,
+}
+
+const PLAIN: Study =
+    Study { name: "", on_fixed_folds: false, scored: &[], plot: None, from_report: None };
+
+const STUDIES: [Study; 8] = [
+    Study { name: "table2", ..PLAIN },
+    Study {
+        name: "depth",
+        scored: &["--plot", "model.clusters"],
+        plot: Some("model.clusters"),
+        ..PLAIN
+    },
+    Study {
+        name: "smoothing",
+        plot: Some("similarity"),
+        from_report: Some(tables::similarity),
+        ..PLAIN
+    },
+    Study { name: "readings", scored: &["--test-epoch-leak"], ..PLAIN },
+    Study {
+        name: "controls",
+        on_fixed_folds: true,
+        from_report: Some(tables::paired_tests),
+        ..PLAIN
+    },
+    Study { name: "rivals", on_fixed_folds: true, ..PLAIN },
+    Study { name: "far", from_report: Some(tables::paired_tests), ..PLAIN },
+    Study { name: "ablation", scored: &["--validation"], ..PLAIN },
+];
+
+const QUICK: [&str; 4] = ["--dataset", "ENZYMES,IMDB-MULTI", "--repeats", "1"];
+
+/// `[--quick] [NAME]... [-- OPTIONS OF CV]`
+pub fn run(words: &[&str]) -> Result<()> {
+    let mut halves = words.splitn(2, |word| *word == "--");
+    let (own, options) = (halves.next().unwrap_or(&[]), halves.next().unwrap_or(&[]));
+    if own == ["--quick"] {
+        let binary = binary()?;
+        let folder = STUDIES[0].fit(&binary, &[&QUICK, options].concat())?;
+        let mut scores = Scores::default();
+        scores.take_in(STUDIES[0].name, &STUDIES[0].scores(&binary, &folder)?)?;
+        println!("{}", tables::beside_the_paper(&scores));
+        return Ok(());
+    }
+    let all: Vec<_> = ["table1"].into_iter().chain(STUDIES.map(|study| study.name)).collect();
+    if let Some(unknown) = own.iter().find(|name| !all.contains(name)) {
+        bail!("`{unknown}` is neither --quick alone nor one of {}", all.join(", "));
+    }
+    let is_wanted = |name| own.is_empty() || own.contains(&name);
+    let studies: Vec<_> = STUDIES.iter().filter(|study| is_wanted(study.name)).collect();
+    // Hours would pass before the first study that needs them.
+    studies
+        .iter()
+        .filter(|study| study.on_fixed_folds)
+        .try_for_each(|_| splits_folder().map(drop))?;
+    let binary = binary()?;
+    if is_wanted("table1") {
+        let inspect = |name| json(train(&binary).args(["inspect", "--dataset", name]));
+        let audits = paper::DATASETS.into_iter().map(inspect).collect::<Result<Vec<_>>>()?;
+        fill("table1", &tables::datasets(&audits)?)?;
+    }
+    studies.iter().try_for_each(|study| study.publish(&binary, &study.fit(&binary, options)?))
+}
+
+impl Study {
+    /// Runs the fits that are missing, and returns the study's folder.
+    fn fit(&self, binary: &Path, options: &[&str]) -> Result<PathBuf> {
+        let (mut cv, folder) = (train(binary), root().join("runs/reproduce").join(self.name));
+        cv.args(["cv", "--config", self.name]).args(options).arg("--out").arg(&folder);
+        if self.on_fixed_folds {
+            cv.arg("--splits").arg(splits_folder()?);
+        }
+        run_command(cv.stdout(Stdio::null()))?;
+        Ok(folder)
+    }
+
+    /// The rows of every finished cell, as `report` writes them.
+    fn scores(&self, binary: &Path, folder: &Path) -> Result<Finished> {
+        let results = json(&mut report(binary, folder))?["results"].take();
+        let complete = results.as_array().into_iter().flatten().filter(|c| c["complete"] == true);
+        let cell = |cell: &Value| {
+            serde_json::from_value([&cell["dataset"], &cell["model"]].map(Value::clone).into())
+        };
+        Ok(Finished {
+            cells: complete.map(cell).collect::<Result<_, _>>()?,
+            csv: output(report(binary, folder).args(self.scored).args(["--format", "scores"]))?,
+        })
+    }
+
+    fn publish(&self, binary: &Path, folder: &Path) -> Result<()> {
+        let file = root().join("docs/results/scores.csv");
+        let mut scores = Scores::parse(&fs::read_to_string(&file)?)?;
+        scores.take_in(self.name, &self.scores(binary, folder)?)?;
+        write(&file, &scores.to_csv()?)?;
+        tables::from_scores(&scores).iter().try_for_each(|(name, table)| fill(name, table))?;
+        if let Some(table) = self.from_report {
+            let found = json(report(binary, folder).args(["--against", "sshpool"]))?;
+            fill(&format!("{} report", self.name), &table(&found)?)?;
+        }
+        if let Some(key) = self.plot {
+            let svg = output(report(binary, folder).args(["--format", "svg", "--plot", key]))?;
+            write(&file.with_file_name(format!("{}.svg", self.name)), &svg)?;
+        }
+        Ok(())
+    }
+}
+
+/// A study's per-fold CSV, and the data sets and models in it that lack no fold.
+struct Finished {
+    cells: Vec<[String; 2]>,
+    csv: String,
+}
+
+fn train(binary: &Path) -> Command {
+    let mut command = Command::new(binary);
+    command.current_dir(root());
+    command
+}
+
+fn report(binary: &Path, folder: &Path) -> Command {
+    let mut command = train(binary);
+    command.arg("report").arg(folder);
+    command
+}
+
+fn json(command: &mut Command) -> Result<Value> {
+    Ok(output(command.arg("--json"))?.parse()?)
+}
+
+/// Puts a table between its two marks in the manual.
+fn fill(name: &str, table: &str) -> Result<()> {
+    let file = root().join(if name == "ablation" { "docs/model.md" } else { "docs/results.md" });
+    let (page, mark) = (fs::read_to_string(&file)?, format!("<!-- {name} -->\n"));
+    let missing = || format!("{} has no {mark}with an end", file.display());
+    let (before, rest) = page.split_once(&mark).with_context(missing)?;
+    let (_, after) = rest.split_once("<!-- end -->").with_context(missing)?;
+    write(&file, &format!("{before}{mark}{table}<!-- end -->{after}"))
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    // Opened by hand, since a temporary file would otherwise be private to its owner.
+    let folder = path.parent().context("no folder")?;
+    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+#[test]
+fn the_manuals_tables_are_those_of_the_committed_scores() {
+    let read = |name: &str| fs::read_to_string(root().join("docs").join(name)).unwrap();
+    let pages = read("results.md") + &read("model.md");
+    for (name, table) in tables::from_scores(&Scores::parse(&read("results/scores.csv")).unwrap()) {
+        assert!(
+            pages.contains(&format!("<!-- {name} -->\n{table}<!-- end -->")),
+            "{name}:\n{table}"
+        );
+    }
+}

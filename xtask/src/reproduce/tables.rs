@@ -1,0 +1,194 @@
+//! The manual's tables, as Markdown.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::paper::{ACCURACIES, DATASETS, SIZES};
+use super::scores::{Cell, LEAK, Scores};
+
+/// Every table that the scores alone decide, under the name of its mark.
+pub fn from_scores(scores: &Scores) -> [(&'static str, String); 6] {
+    let of = |studies| Grid::new(scores, studies, by_dataset);
+    let by_depth: Place = |cell| {
+        let levels = cell.key.settings.matches(',').count() + 1;
+        (format!("`{}`", cell.key.model), format!("Depth {levels}"))
+    };
+    [
+        ("table2", beside_the_paper(scores)),
+        ("depth", Grid::new(scores, &["depth"], by_depth).plain()),
+        ("readings", of(&["readings"]).plain()),
+        ("defaults", of(&["controls", "rivals"]).plain()),
+        ("far", of(&["far"]).plain()),
+        ("ablation", of(&["ablation"]).plain()),
+    ]
+}
+
+/// A cell's row and column.
+type Place = fn(&Cell) -> (String, String);
+
+fn by_dataset(Cell { key, .. }: &Cell) -> (String, String) {
+    let leak = if key.scored_on == LEAK { ", best test epoch: **a leak**" } else { "" };
+    (format!("`{}`{leak}", key.model), key.dataset.clone())
+}
+
+struct Grid<'a> {
+    rows: Vec<String>,
+    columns: Vec<String>,
+    cells: Vec<((String, String), &'a Cell)>,
+}
+
+impl<'a> Grid<'a> {
+    fn new(scores: &'a Scores, studies: &[&str], place: Place) -> Self {
+        let of = |study| scores.0.iter().filter(move |cell| cell.key.study == study);
+        let cells: Vec<_> = studies.iter().copied().flat_map(of).map(|c| (place(c), c)).collect();
+        let rows = distinct(cells.iter().map(|((row, _), _)| row));
+        let mut columns = distinct(cells.iter().map(|((_, column), _)| column));
+        columns
+            .sort_by_key(|name| DATASETS.iter().position(|set| set == name).unwrap_or(usize::MAX));
+        Self { rows, columns, cells }
+    }
+
+    fn row(&self, row: &str) -> Vec<Option<&'a Cell>> {
+        let at = |column| self.cells.iter().find(|((r, c), _)| r == row && c == column);
+        self.columns.iter().map(|column| at(column).map(|(_, cell)| *cell)).collect()
+    }
+
+    /// Each cell's mean and error, then the repeats: one number, or one for each column.
+    fn figures(&self, row: &str) -> Vec<String> {
+        let cells = self.row(row);
+        let figure = |cell: &Cell| format!("{:.1} ± {:.1}", cell.percent(), cell.std_error());
+        let repeats: Vec<_> = cells.iter().flatten().map(|c| c.repeats().to_string()).collect();
+        let repeats = if distinct(&repeats).len() == 1 { &repeats[..1] } else { &repeats };
+        let figures = cells.iter().map(|cell| cell.map_or("not run".into(), figure));
+        figures.chain([repeats.join(", ")]).collect()
+    }
+
+    fn plain(&self) -> String {
+        if self.rows.is_empty() {
+            return "Not run yet.\n".into();
+        }
+        let rows = self.rows.iter().map(|row| [vec![row.clone()], self.figures(row)].concat());
+        markdown(&format!("Model | {} | Repeats", self.columns.join(" | ")), rows)
+    }
+}
+
+/// Table II. The paper's figures are in brackets, and ranks need all of its methods on all sets.
+pub fn beside_the_paper(scores: &Scores) -> String {
+    let mut grid = Grid::new(scores, &["table2"], by_dataset);
+    let methods = ACCURACIES.map(|(model, _)| format!("`{model}`"));
+    grid.columns = DATASETS.map(String::from).into();
+    grid.rows = distinct(methods.iter().chain(&grid.rows));
+    let means = |row: &String| grid.row(row).into_iter().map(|c| c.map(Cell::percent)).collect();
+    let means: Option<Vec<Vec<f64>>> = methods.iter().map(means).collect();
+    let rows = grid.rows.iter().enumerate().map(|(at, row)| {
+        let mut figures = grid.figures(row);
+        let Some((_, printed)) = ACCURACIES.get(at) else {
+            return [vec![row.clone()], figures, vec![String::new()]].concat();
+        };
+        for (figure, printed) in figures.iter_mut().zip(&printed[..DATASETS.len()]) {
+            *figure += &format!(" [{printed:.2}]");
+        }
+        let rank =
+            means.as_ref().map_or("–".into(), |all| format!("{:.1}", average_rank(all, at)));
+        [vec![row.clone()], figures, vec![format!("{rank} [{:.1}]", printed[5])]].concat()
+    });
+    markdown(&format!("Model | {} | Repeats | Rank", grid.columns.join(" | ")), rows)
+}
+
+/// 1 is best, and equals share the mean of their ranks.
+fn average_rank(means: &[Vec<f64>], row: usize) -> f64 {
+    let ahead = |other: &Vec<f64>| {
+        let share = |(theirs, own): (&f64, &f64)| match theirs - own {
+            gap if gap.abs() < 1e-4 => 0.5,
+            gap => f64::from(gap > 0.0),
+        };
+        other.iter().zip(&means[row]).map(share).sum::<f64>()
+    };
+    0.5 + means.iter().map(ahead).sum::<f64>() / means[row].len() as f64
+}
+
+/// Table I, from `inspect`. The paper's figure is in brackets where it differs.
+pub fn datasets(audits: &[Value]) -> Result<String> {
+    let mut rows = Vec::new();
+    for ((name, audit), printed) in DATASETS.into_iter().zip(audits).zip(SIZES) {
+        let columns = list(&audit["node_columns"])?.iter();
+        let found = [
+            number(&audit["graphs"])?,
+            list(&audit["classes"])?.len() as f64,
+            number(&audit["nodes_per_graph"]["mean"])?,
+            number(&audit["nodes_per_graph"]["max"])?,
+            columns.filter_map(|column| column["distinct"].as_f64()).fold(0.0, |sum, n| sum + n),
+        ];
+        let figure = |(found, printed): (f64, f64)| {
+            let [found, printed] = [found, printed].map(|x| (x * 10.0).round() / 10.0);
+            if found == printed { found.to_string() } else { format!("{found} [{printed}]") }
+        };
+        rows.push(
+            [name.into()].into_iter().chain(found.into_iter().zip(printed).map(figure)).collect(),
+        );
+    }
+    Ok(markdown("Data set | Graphs | Classes | Mean nodes | Most nodes | Node labels", rows))
+}
+
+pub fn paired_tests(report: &Value) -> Result<String> {
+    let row = |test: &Value| {
+        Ok(vec![
+            text(&test["dataset"])?.into(),
+            format!("`{}`", text(&test["other"])?),
+            format!("{:+.1}", 100.0 * number(&test["difference"])?),
+            p_value(number(&test["p"])?),
+            p_value(number(&test["p_holm"])?),
+        ])
+    };
+    let rows = list(&report["comparisons"])?.iter().map(row).collect::<Result<Vec<_>>>()?;
+    Ok(markdown("Data set | Against | `sshpool` gains | p | p, corrected", rows))
+}
+
+fn p_value(p: f64) -> String {
+    if p < 0.001 { "< 0.001".into() } else { format!("{p:.3}") }
+}
+
+pub fn similarity(report: &Value) -> Result<String> {
+    let levels = |values: &Value, decimals: usize| -> Result<String> {
+        let figures = list(values)?.iter().map(|x| Ok(format!("{:.decimals$}", number(x)?)));
+        Ok(figures.collect::<Result<Vec<_>>>()?.join(" → "))
+    };
+    let row = |cell: &Value| {
+        Ok(vec![
+            text(&cell["dataset"])?.into(),
+            format!("`{}`", text(&cell["model"])?),
+            levels(&cell["similarity"], 2)?,
+            levels(&cell["live_clusters"], 1)?,
+        ])
+    };
+    let rows = list(&report["results"])?.iter().map(row).collect::<Result<Vec<_>>>()?;
+    Ok(markdown("Data set | Model | Similarity, from the input on | Live clusters", rows))
+}
+
+fn markdown(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: String = rows.into_iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
+    format!("| {header} |\n|{}\n{rows}", "---|".repeat(header.split('|').count()))
+}
+
+fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    names.into_iter().filter(|name| seen.insert(*name)).cloned().collect()
+}
+
+fn list(value: &Value) -> Result<&Vec<Value>> {
+    value.as_array().with_context(|| format!("{value} is no list"))
+}
+
+fn number(value: &Value) -> Result<f64> {
+    value.as_f64().with_context(|| format!("{value} is no number"))
+}
+
+fn text(value: &Value) -> Result<&str> {
+    value.as_str().with_context(|| format!("{value} is no text"))
+}
+
+#[test]
+fn equals_share_their_ranks() {
+    let means = [vec![70.0, 1.0], vec![90.0, 2.0], vec![70.0, 3.0]];
+    assert_eq!([0, 1, 2].map(|row| average_rank(&means, row)), [2.75, 1.5, 1.75]);
+}
