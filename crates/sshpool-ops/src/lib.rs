@@ -38,11 +38,11 @@ pub use array::{column, constant, values};
 pub use attention::{attend, attend_within};
 pub use dense::{Activation, activate, linear};
 pub use loss::cross_entropy;
-pub use norm::{batch_norm, batch_norm_with, layer_norm};
+pub use norm::{batch_norm, batch_norm_with, layer_norm, unit_rows};
 pub use pattern::Pattern;
-pub use segment::{segment_max, segment_mean, segment_softmax, segment_sum};
+pub use segment::{neighbourhood_max, segment_max, segment_mean, segment_softmax, segment_sum};
 pub use select::{Selection, select};
 pub use sparse::{
-    entry_dots, gather, grouped_product, propagate, propagate_back, propagate_with_self, row_dots,
-    scale_rows, unit_rows,
+    entry_dots, gather, grouped_product, propagate, propagate_back, propagate_with_self,
+    quadratic_form, row_dots, scale_rows,
 };

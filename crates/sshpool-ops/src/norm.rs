@@ -1,13 +1,15 @@
-//! Batch and layer normalisation, fused on the CPU.
+//! Batch, layer and length normalisation, fused on the CPU.
 
 use burn::tensor::Tensor;
 
 use crate::autodiff::Call;
 use crate::cpu::norm as cpu;
-use crate::{Activation, portable};
+use crate::{Activation, portable, row_dots, scale_rows};
 
 /// Added to every variance, as in PyTorch.
 pub(crate) const EPSILON: f32 = 1e-5;
+/// No row is divided by a smaller length, as in PyTorch.
+pub(crate) const SHORTEST: f32 = 1e-12;
 
 /// `activation(scale · (x − mean) / √(variance + ε) + shift)`, with each column's own statistics.
 ///
@@ -66,6 +68,20 @@ pub fn layer_norm(x: &Tensor<2>, scale: &Tensor<1>, shift: &Tensor<1>) -> Tensor
     call.finish(x.like(y, x.shape()), move |grad, _| {
         let [dx, scale, shift] = cpu::by_row_gradient(&x.floats(), &scale.floats(), &grad.floats());
         [Some(x.like(dx, x.shape())), Some(x.like(scale, [d])), Some(x.like(shift, [d]))]
+    })
+}
+
+/// `x[i] / max(‖x[i]‖, 10⁻¹²)`.
+pub fn unit_rows(x: &Tensor<2>) -> Tensor<2> {
+    let d = x.dims()[1];
+    let Some((call, x)) = Call::start_on_host(x) else {
+        return scale_rows(x, &row_dots(x, x).clamp_min(SHORTEST.powi(2)).sqrt().recip());
+    };
+    let (y, lengths) = cpu::units(&x.floats(), d);
+    let y = x.like(y, x.shape());
+    call.finish(y.clone(), move |grad, _| {
+        let dx = cpu::units_gradient(&y.floats(), &lengths, &grad.floats(), d);
+        [Some(y.like(dx, y.shape())), None, None]
     })
 }
 

@@ -12,10 +12,11 @@ pub struct Pattern(Arc<Rows>);
 #[derive(Debug)]
 struct Rows {
     offsets: Vec<u32>,
-    columns: Vec<u32>,
+    /// Blocks list theirs only on demand, as the CPU never needs them.
+    columns: OnceLock<Vec<u32>>,
     width: usize,
     /// Known only of a pattern that was made as blocks.
-    blocks: OnceLock<Vec<Block>>,
+    blocks: Option<Vec<Block>>,
     entry_rows: OnceLock<Vec<u32>>,
     #[cfg(feature = "gpu")]
     uploads: crate::gpu::Uploads,
@@ -43,11 +44,20 @@ impl Pattern {
             columns.is_empty() || (crate::cpu::largest(&columns) as usize) < width,
             "a column is not below the width, {width}"
         );
+        Self::assemble(offsets, columns.into(), width, None)
+    }
+
+    fn assemble(
+        offsets: Vec<u32>,
+        columns: OnceLock<Vec<u32>>,
+        width: usize,
+        blocks: Option<Vec<Block>>,
+    ) -> Self {
         Self(Arc::new(Rows {
             offsets,
             columns,
             width,
-            blocks: OnceLock::new(),
+            blocks,
             entry_rows: OnceLock::new(),
             #[cfg(feature = "gpu")]
             uploads: Default::default(),
@@ -78,20 +88,19 @@ impl Pattern {
     /// Both patterns are [`Pattern::segments`]: the rows of each block, and its columns.
     pub fn blocks(rows: &Self, columns: &Self) -> Self {
         assert_eq!(rows.rows(), columns.rows(), "both patterns need a row per block");
-        let of_row =
-            |&block: &u32| columns.offsets()[block as usize]..columns.offsets()[block as usize + 1];
-        let pattern = Self::from_rows(rows.entry_rows().iter().map(of_row), columns.entries());
-        let block = |at| {
-            let (rows, offsets) = (rows.span(at), pattern.offsets());
-            let entries = offsets[rows.start] as usize..offsets[rows.end] as usize;
-            (!entries.is_empty()).then(|| Block { rows, columns: columns.span(at), entries })
-        };
-        pattern.0.blocks.get_or_init(|| (0..rows.rows()).filter_map(block).collect());
-        pattern
+        let (mut offsets, mut blocks, mut end) = (vec![0], Vec::new(), 0);
+        for (rows, columns) in (0..rows.rows()).map(|at| (rows.span(at), columns.span(at))) {
+            let entries = end..end + rows.len() * columns.len();
+            assert!(u32::try_from(entries.end).is_ok(), "a pattern has fewer than 2³² entries");
+            offsets.extend((1..=rows.len()).map(|row| (end + row * columns.len()) as u32));
+            end = entries.end;
+            blocks.extend((!entries.is_empty()).then_some(Block { rows, columns, entries }));
+        }
+        Self::assemble(offsets, OnceLock::new(), columns.entries(), Some(blocks))
     }
 
     pub(crate) fn as_blocks(&self) -> Option<&[Block]> {
-        self.0.blocks.get().map(Vec::as_slice)
+        self.0.blocks.as_deref()
     }
 
     /// `per_row` consecutive entries of `columns` in each row.
@@ -134,7 +143,7 @@ impl Pattern {
 
     /// The number of entries.
     pub fn entries(&self) -> usize {
-        self.0.columns.len()
+        self.0.offsets[self.rows()] as usize
     }
 
     /// Where each row's entries start, and then where the last row's end.
@@ -143,8 +152,16 @@ impl Pattern {
     }
 
     /// The column of each entry.
+    #[inline]
     pub fn columns(&self) -> &[u32] {
-        &self.0.columns
+        self.0.columns.get_or_init(|| {
+            let mut columns = Vec::with_capacity(self.entries());
+            for block in self.0.blocks.iter().flatten() {
+                let row = block.columns.start as u32..block.columns.end as u32;
+                block.rows.clone().for_each(|_| columns.extend(row.clone()));
+            }
+            columns
+        })
     }
 
     /// The row of each entry.
@@ -167,7 +184,7 @@ impl Pattern {
     /// The columns of a row.
     #[inline]
     pub fn row(&self, row: usize) -> &[u32] {
-        &self.0.columns[self.span(row)]
+        &self.columns()[self.span(row)]
     }
 
     /// The transposed pattern, and for each of its entries the one that it was here.

@@ -3,7 +3,8 @@
 use burn::tensor::Tensor;
 
 use crate::autodiff::Call;
-use crate::{Pattern, column, portable, propagate};
+use crate::cpu::segment as cpu;
+use crate::{Pattern, column, gather, portable, propagate};
 
 /// The sum of the rows of `x` that each row of the pattern lists: [width, d] → [rows, d].
 pub fn segment_sum(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
@@ -30,6 +31,22 @@ pub fn segment_max(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
     let maxima = kernels.max(&pattern, &x);
     call.finish(maxima.clone(), move |grad, _| {
         [Some(kernels.max_gradient(&pattern, &x, &maxima, &grad)), None, None]
+    })
+}
+
+/// As [`segment_max`], over the rows of `x` that each row lists: [width, d] → [rows, d].
+pub fn neighbourhood_max(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
+    let [rows, d] = x.dims();
+    assert_eq!(rows, pattern.width(), "x needs a row per column");
+    let Some((call, x)) = Call::start_on_host(x) else {
+        return segment_max(pattern, &gather(x, pattern.columns()));
+    };
+    let maxima = cpu::maxima(pattern, Some(pattern.columns()), &x.floats(), d);
+    let (maxima, pattern) = (x.like(maxima, [pattern.rows(), d]), pattern.clone());
+    call.finish(maxima.clone(), move |grad, _| {
+        let [a, b, c] = [&x, &maxima, &grad].map(|array| array.floats());
+        let dx = cpu::maxima_gradient(&pattern, Some(pattern.columns()), [&a, &b, &c], d);
+        [Some(x.like(dx, x.shape())), None, None]
     })
 }
 

@@ -121,9 +121,25 @@ pub fn row_dots(left: &Tensor<2>, right: &Tensor<2>) -> Tensor<2> {
     entry_dots(&Pattern::identity(left.dims()[0]), left, right)
 }
 
-/// `x[i] / max(‖x[i]‖, 10⁻¹²)`.
-pub fn unit_rows(x: &Tensor<2>) -> Tensor<2> {
-    scale_rows(x, &row_dots(x, x).clamp_min(1e-24).sqrt().recip())
+/// `Sᵀ A S` for each graph: [n, c] → [G · c, c].
+///
+/// `slots` is [`Pattern::blocks`] of each graph's nodes and its c clusters. A is the identity, or
+/// has ones at `edges`, which must be symmetric and stay within each graph.
+pub fn quadratic_form(slots: &Pattern, s: &Tensor<2>, edges: Option<&Pattern>) -> Tensor<2> {
+    let [n, c] = s.dims();
+    assert_eq!([n, n * c], [slots.rows(), slots.entries()], "s needs a number per slot");
+    let Some((call, s)) = Call::start_on_host(s) else {
+        let spread = edges.map_or_else(|| s.clone(), |edges| propagate(edges, None, s));
+        return propagate_back(slots, Some(s), &spread);
+    };
+    let (kernels, matrix) = (call.kernels, Sparse::new(slots, Some(s.clone())));
+    let spread = edges.map_or(s.clone(), |edges| kernels.propagate(&Sparse::new(edges, None), &s));
+    let form = kernels.propagate_back(&matrix, &spread, [slots.width(), c].into());
+    call.finish(form, move |grad, _| {
+        // By symmetry dS = A S (G + Gᵀ), which is one product instead of three.
+        let both = grad.like(crate::cpu::plus_transposes(&grad.floats(), c), grad.shape());
+        [Some(kernels.entry_dots(&matrix.pattern, &spread, &both, s.shape())), None, None]
+    })
 }
 
 /// `y[i] = x[i] · weights[group[i]]`: [n, d], [groups, d, e] → [n, e].

@@ -124,17 +124,55 @@ fn propagation_with_self_loops() {
 }
 
 #[test]
+fn blocks_list_their_columns() {
+    let [rows, columns] = [vec![0, 2, 2, 3, 4], vec![0, 2, 3, 3, 6]].map(Pattern::segments);
+    let blocks = Pattern::blocks(&rows, &columns);
+    assert_eq!(
+        [blocks.offsets(), blocks.columns()],
+        [&[0, 2, 4, 4, 7][..], &[0, 1, 0, 1, 3, 4, 5]]
+    );
+}
+
+#[test]
+fn quadratic_forms() {
+    let edges = &Pattern::from_rows([vec![], vec![2, 3], vec![1], vec![1, 3]], 4);
+    for (c, edges) in [(1, Some(edges)), (21, Some(edges)), (21, None)] {
+        let [nodes, clusters] = [vec![0, 1, 4], vec![0, c, 2 * c]].map(Pattern::segments);
+        let slots = &Pattern::blocks(&nodes, &clusters);
+        check(&[[4, c as usize]], &|t| quadratic_form(slots, &t[0], edges), &|t| {
+            let spread = edges.map_or(t[0].clone(), |a| portable::propagate(a, None, &t[0]));
+            portable::propagate_back(slots, Some(&t[0]), &spread)
+        });
+    }
+}
+
+#[test]
+fn rows_of_unit_length() {
+    // The second row is zero, and the third is too short to be scaled in full.
+    let shrunk = |x: &Tensor<2>| x.clone() * column(vec![1.0, 0.0, 1e-14, 9.0], &x.device());
+    for d in WIDTHS {
+        check(&[[4, d]], &|t| unit_rows(&shrunk(&t[0])), &|t| {
+            shrunk(&t[0]) / shrunk(&t[0]).square().sum_dim(1).clamp_min(1e-24).sqrt()
+        });
+    }
+}
+
+#[test]
 fn attention_within_graphs() {
-    // One graph has no query, one no node, one 5,000 nodes, and one more queries than a vector has lanes.
-    let asking = &Pattern::segments(vec![0, 1, 1, 3, 6, 43]);
+    // One graph has no query, one no node, one 5,000 nodes, and one more queries than go together.
+    let asking = &Pattern::segments(vec![0, 1, 1, 3, 6, 107]);
     let answering = &Pattern::segments(vec![0, 1, 4, 4, 5004, 5020]);
     let pairs = &Pattern::blocks(asking, answering);
     for d in [1, 7, 20] {
-        check(&[[43, d], [5020, d]], &|t| attend_within([asking, answering], &t[0], &t[1]), &|t| {
-            let shares =
-                portable::segment_softmax(pairs, &portable::entry_dots(pairs, &t[0], &t[1]));
-            portable::propagate(pairs, Some(&shares), &t[1])
-        });
+        check(
+            &[[107, d], [5020, d]],
+            &|t| attend_within([asking, answering], &t[0], &t[1]),
+            &|t| {
+                let shares =
+                    portable::segment_softmax(pairs, &portable::entry_dots(pairs, &t[0], &t[1]));
+                portable::propagate(pairs, Some(&shares), &t[1])
+            },
+        );
     }
 }
 
@@ -157,6 +195,9 @@ fn equal_maxima_share_the_gradient() {
     for d in WIDTHS {
         check(&[[p.entries(), d]], &|t| segment_max(p, &with_ties(&t[0])), &|t| {
             portable::segment_max(p, &with_ties(&t[0]))
+        });
+        check(&[[p.width(), d]], &|t| neighbourhood_max(p, &with_ties(&t[0])), &|t| {
+            portable::segment_max(p, &gather(&with_ties(&t[0]), p.columns()))
         });
     }
 }

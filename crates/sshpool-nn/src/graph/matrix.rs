@@ -25,24 +25,28 @@ impl HostMatrix {
     }
 
     pub fn times(&self, other: &Self) -> Self {
-        let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::<f32>::new());
-        // One past the entry that each column last had: within the current row, or before it.
-        let mut latest = vec![0; other.pattern.width()];
+        let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        let (width, theirs) = (other.pattern.width(), other.pattern.columns());
+        // Each column's sum in the current row, and whether that row has met it.
+        let (mut sums, mut met) = (vec![(0.0, false); width], vec![0; width + 1]);
         for row in 0..self.pattern.rows() {
-            let start = columns.len();
+            let mut count = 0;
             for (inner, factor) in self.row(row) {
-                for (column, value) in other.row(inner) {
-                    if latest[column] <= start {
-                        columns.push(column as u32);
-                        values.push(0.0);
-                        latest[column] = columns.len();
-                    }
-                    values[latest[column] - 1] += factor * value;
+                let span = other.pattern.span(inner);
+                for (&column, value) in theirs[span.clone()].iter().zip(&other.values[span]) {
+                    // Writing every column and advancing only past the new ones needs no branch.
+                    let (sum, is_met) = &mut sums[column as usize];
+                    met[count] = column;
+                    count += usize::from(!std::mem::replace(is_met, true));
+                    *sum += factor * value;
                 }
             }
+            let take = |&column: &u32| std::mem::take(&mut sums[column as usize]).0;
+            values.extend(met[..count].iter().map(take));
+            columns.extend_from_slice(&met[..count]);
             offsets.push(columns.len() as u32);
         }
-        Self { pattern: Pattern::new(offsets, columns, other.pattern.width()), values }
+        Self { pattern: Pattern::new(offsets, columns, width), values }
     }
 
     /// Sᵀ A S, where this is Sᵀ.

@@ -29,20 +29,25 @@ impl Attention {
         let queries =
             linear(&self.query.forward(&coarse.features), &key, None, Activation::Identity);
 
+        let graphs = [&coarse.graphs, &first.graphs];
         if let Some(trace) = pass.trace() {
-            let pairs = Pattern::blocks(&coarse.graphs, &first.graphs);
-            let shares = attend(&pairs, &queries, &first.features);
-            let mut received = vec![0.0; first.node_count()];
-            for (&node, share) in pairs.columns().iter().zip(values(&shares)) {
-                let graph = first.graphs.entry_rows()[node as usize];
-                received[node as usize] += share / coarse.graphs.span(graph as usize).len() as f32;
-            }
-            trace.attention = Some(received);
+            trace.attention = Some(received(graphs, &queries, &first.features));
         }
-        self.value.forward(&attend_within(
-            [&coarse.graphs, &first.graphs],
-            &queries,
-            &first.features,
-        ))
+        self.value.forward(&attend_within(graphs, &queries, &first.features))
     }
+}
+
+/// Each node's mean share of the attention in [`attend_within`].
+pub(crate) fn received(
+    [asking, answering]: [&Pattern; 2],
+    queries: &Tensor<2>,
+    nodes: &Tensor<2>,
+) -> Vec<f32> {
+    let pairs = Pattern::blocks(asking, answering);
+    let mut received = vec![0.0; answering.entries()];
+    for (&node, share) in pairs.columns().iter().zip(values(&attend(&pairs, queries, nodes))) {
+        let graph = answering.entry_rows()[node as usize];
+        received[node as usize] += share / asking.span(graph as usize).len() as f32;
+    }
+    received
 }

@@ -64,7 +64,7 @@ impl Linear {
         activate(&mixed, self.bias().as_ref(), activation)
     }
 
-    fn bias(&self) -> Option<Tensor<1>> {
+    pub(crate) fn bias(&self) -> Option<Tensor<1>> {
         self.bias.as_ref().map(Param::val)
     }
 }

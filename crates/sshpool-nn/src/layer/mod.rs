@@ -8,6 +8,7 @@ mod norm;
 mod pair_score;
 
 pub use attention::Attention;
+pub(crate) use attention::received;
 pub use encoder::Encoder;
 pub use head::Head;
 pub use linear::{Linear, Rows};

@@ -13,7 +13,7 @@ use crate::{
 };
 
 const HIDDEN: usize = 50;
-/// Attention inside a cluster of this many nodes takes about 2 GB.
+/// Attention inside a cluster of this many nodes takes up to about 2 GB.
 const MOST_ATTENDING_NODES: usize = 10_000;
 
 /// DiffPool (Ying et al. 2018). At each level one block embeds the nodes and another assigns them;
@@ -72,16 +72,23 @@ impl DiffPool {
 impl Level {
     /// Pools `embedded`, assigning by the features `x` that it was embedded from.
     fn pool(&self, x: &dyn Rows, embedded: &GraphBatch, pass: &mut Pass) -> GraphBatch {
-        let logits = self.logits.forward(&self.assign.forward(x, &embedded.edges));
+        let logits = self.assign.feed(&self.logits, x, &embedded.edges);
         let soft = SoftAssignment::new(&logits, &embedded.graphs);
+        let coarse = match &self.attention {
+            Some(attention) => attention.forward(embedded, &soft, pass),
+            None => {
+                let coarse = soft.pool(embedded);
+                pass.trace_level(|| soft.traced(embedded, &coarse));
+                coarse
+            }
+        };
         if pass.is_training() {
-            pass.penalise(soft.link_loss(embedded) + soft.entropy_loss(embedded));
+            let link = match self.attention {
+                Some(_) => soft.link_loss(embedded),
+                None => soft.link_loss_after(embedded, &coarse),
+            };
+            pass.penalise(link + soft.entropy_loss(embedded));
         }
-        if let Some(attention) = &self.attention {
-            return attention.forward(embedded, &soft, pass);
-        }
-        let coarse = soft.pool(embedded);
-        pass.trace_level(|| soft.traced(embedded, &coarse));
         coarse
     }
 }

@@ -32,7 +32,6 @@ pub struct SshPoolNetwork {
     head: Head,
     #[module(skip)]
     readout: Readout,
-    depth: usize,
     hierarchy_dropout: f64,
     blind: bool,
     attention_residual: bool,
@@ -56,7 +55,6 @@ impl SshPoolNetwork {
             if at + 1 == pools { level.last(convs > 0) } else { level }
         };
         let levels: Vec<_> = (0..pools).map(level).collect();
-        let depth = levels.len().max(convs);
         let attends = variant != Variant::NoAttention && !levels.is_empty();
 
         let inputs = readout.width(d) + if encoder_readout { 2 * d } else { 0 };
@@ -67,7 +65,6 @@ impl SshPoolNetwork {
             attention: attends.then(|| Attention::new(d, init)),
             head: Head::new([inputs, d, shape.classes], config.dropout, init),
             readout,
-            depth,
             hierarchy_dropout: config.hierarchy_dropout,
             blind: variant == Variant::Blind,
             attention_residual,
@@ -93,7 +90,7 @@ impl Network for SshPoolNetwork {
         let blinded = self.blind.then(|| batch.without_edges());
         let first = self.encoder.forward(blinded.as_ref().unwrap_or(batch), pass); // Eq. 2
         let mut graphs = first.clone();
-        for level in 0..self.depth {
+        for level in 0..self.levels.len().max(self.coarse_convs.len()) {
             graphs = self.descend(level, graphs, pass); // Eq. 4-9
         }
         if let Some(attention) = &self.attention {

@@ -2,7 +2,7 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use burn::tensor::activation::sigmoid;
 use sshpool_ops::{
-    Activation, Pattern, column, gather, propagate, scale_rows, segment_max, values,
+    Activation, Pattern, column, gather, neighbourhood_max, propagate, scale_rows, values,
 };
 
 use super::{share_of, top_nodes};
@@ -57,8 +57,7 @@ impl AsaPool {
         let looped = batch.edges.to_host().with_loops();
         let clusters = &looped.pattern;
         let mixed = self.conv.then(&batch.features, &batch.edges, Activation::Identity);
-        let queries =
-            self.query.forward(&segment_max(clusters, &gather(&mixed, clusters.columns())));
+        let queries = self.query.forward(&neighbourhood_max(clusters, &mixed));
         let shares = pass.dropout(self.attention.forward(clusters, &queries, &mixed), self.dropout);
         let summaries = propagate(clusters, Some(&shares), &batch.features);
 

@@ -1,8 +1,10 @@
 use burn::module::Module;
-use sshpool_ops::{Pattern, attend, gather, propagate, propagate_back, values};
+use sshpool_ops::{
+    Activation::Identity, Pattern, attend_within, linear, propagate, propagate_back,
+};
 
-use super::{Assignment, SoftAssignment};
-use crate::layer::Linear;
+use super::SoftAssignment;
+use crate::layer::{Linear, received};
 use crate::{GraphBatch, Init, Pass};
 
 /// A reconstruction of ABDPool (Liu, Cui, Wang and Bai 2022): [n, d] → [live clusters, d].
@@ -31,31 +33,19 @@ impl AbdPool {
         soft: &SoftAssignment,
         pass: &mut Pass,
     ) -> GraphBatch {
-        let (cluster, hard) = soft.hardened();
-        let live = Assignment::new(&cluster, &batch.graphs);
+        let live = soft.likeliest(&batch.graphs);
         // With the nodes sorted by cluster, attention is a dense block for each.
         let sorting = Pattern::uniform(live.members.columns().to_vec(), 1, batch.node_count());
         let z = &propagate(&sorting, None, &batch.features);
-        let runs = Pattern::segments(live.members.offsets().to_vec());
-        let pairs = Pattern::blocks(&runs, &runs);
-        let queries = self.query.forward(z) / (z.dims()[1] as f32).sqrt();
-        let shares = attend(&pairs, &queries, &self.key.forward(z));
-        let mixed = propagate(&pairs, Some(&shares), &self.value.forward(z));
-        let all = hard.pool(&batch.with_features(propagate_back(&sorting, None, &mixed)));
-
-        let first_slot =
-            live.graphs.entry_rows().iter().map(|&graph| all.graphs.offsets()[graph as usize]);
-        let slots: Vec<u32> =
-            first_slot.zip(&live.cluster_ids).map(|(first, id)| first + id).collect();
-        let (features, edges) = (gather(&all.features, &slots), all.edges.induced(&slots));
-        let coarse = GraphBatch { features, edges, graphs: live.graphs.clone() };
-        pass.trace_level(|| {
-            let mut received = vec![0.0; batch.node_count()];
-            for (&node, share) in pairs.columns().iter().zip(values(&shares)) {
-                received[node as usize] += share / pairs.span(node as usize).len() as f32;
-            }
-            live.traced(batch, &coarse, &received)
-        });
+        let runs = &Pattern::segments(live.members.offsets().to_vec());
+        // W_k goes into the queries and W_v comes last, so no key or value is ever formed.
+        let key = self.key.weight.val().t() / (z.dims()[1] as f32).sqrt();
+        let both = linear(&self.query.weight.val(), &key, None, Identity);
+        let queries = linear(z, &both, None, Identity);
+        let mixed = propagate_back(&sorting, None, &attend_within([runs, runs], &queries, z));
+        let mut coarse = soft.pool_hard(&batch.with_features(mixed), &live);
+        coarse.features = self.value.forward(&coarse.features);
+        pass.trace_level(|| live.traced(batch, &coarse, &received([runs, runs], &queries, z)));
         coarse
     }
 }

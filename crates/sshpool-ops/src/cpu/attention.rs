@@ -6,7 +6,7 @@ use super::matmul::{Left, Right, multiply, product_over_rows};
 use super::simd::{exp, vectorised};
 use crate::Pattern;
 
-/// The mixed rows, and each graph's shares as [nodes, queries padded to whole vectors].
+/// The mixed rows, and each block's shares as [nodes, queries padded to whole vectors].
 pub fn forward(
     graphs: &[Pattern; 2],
     queries: &[f32],
@@ -79,12 +79,18 @@ pub fn gradients(
     [dq, dx]
 }
 
-/// Where the numbers of each graph's queries and nodes lie, for the graphs that have both.
+/// Where the numbers of some queries lie, and those of their graph's nodes, if it has any.
+///
+/// Few queries go together, so that their scores stay in the cache.
 fn blocks(graphs: &[Pattern; 2], d: usize) -> impl Iterator<Item = [std::ops::Range<usize>; 2]> {
+    const QUERIES: usize = 64;
     let spans = (0..graphs[0].rows()).map(|graph| graphs.each_ref().map(|rows| rows.span(graph)));
-    spans
-        .filter(|spans| spans.iter().all(|span| !span.is_empty()))
-        .map(move |spans| spans.map(|span| span.start * d..span.end * d))
+    spans.filter(|[_, answering]| !answering.is_empty()).flat_map(move |[asking, answering]| {
+        asking.clone().step_by(QUERIES).map(move |first| {
+            [first..asking.end.min(first + QUERIES), answering.clone()]
+                .map(|span| span.start * d..span.end * d)
+        })
+    })
 }
 
 /// X rowsᵀ, its rows padded to whole vectors, and their length.

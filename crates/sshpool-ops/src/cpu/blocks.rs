@@ -58,3 +58,17 @@ pub fn write_dots<S: Simd>(
         multiply::<S, false>(simd, left, &right, &mut dots[block.entries.clone()]);
     }
 }
+
+/// B + Bᵀ for each of the square blocks that lie one above the other.
+pub fn plus_transposes(blocks: &[f32], side: usize) -> Vec<f32> {
+    let mut sums = blocks.to_vec();
+    let area = side * side;
+    for (sums, block) in sums.chunks_exact_mut(area).zip(blocks.chunks_exact(area)) {
+        for (at, sums) in sums.chunks_exact_mut(side).enumerate() {
+            for (sum, row) in sums.iter_mut().zip(block.chunks_exact(side)) {
+                *sum += row[at];
+            }
+        }
+    }
+    sums
+}

@@ -5,15 +5,16 @@ mod blocks;
 mod matmul;
 pub(crate) mod norm;
 mod pointwise;
-mod segment;
+pub(crate) mod segment;
 mod select;
 pub(crate) mod simd;
 mod sparse;
 
+pub(crate) use blocks::plus_transposes;
 use burn::tensor::Shape;
 use matmul::{product, product_over_rows};
 use pointwise::{activate, activate_gradient, adam, column_sums};
-use segment::{maxima, maxima_gradient, softmax, softmax_gradient};
+use segment::{softmax, softmax_gradient};
 use select::{choose, gradients};
 use simd::vectorised;
 
@@ -66,12 +67,12 @@ impl Kernels for Cpu {
 
     fn max(&self, segments: &Pattern, x: &Array) -> Array {
         let d = x.dims()[1];
-        x.like(vectorised!(maxima(segments, &x.floats(), d)), [segments.rows(), d])
+        x.like(segment::maxima(segments, None, &x.floats(), d), [segments.rows(), d])
     }
 
     fn max_gradient(&self, segments: &Pattern, x: &Array, output: &Array, grad: &Array) -> Array {
         let (d, [a, b, c]) = (x.dims()[1], [x, output, grad].map(Array::floats));
-        x.like(vectorised!(maxima_gradient(segments, [&a, &b, &c], d)), x.shape())
+        x.like(segment::maxima_gradient(segments, None, [&a, &b, &c], d), x.shape())
     }
 
     fn product(&self, left: &Array, right: &Array, transposed: Transposed) -> Array {

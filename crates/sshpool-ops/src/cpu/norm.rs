@@ -1,11 +1,11 @@
-//! Normalisation by column (batch) and by row (layer). Below, z = (x − mean) / deviation.
+//! Normalisation by column (batch) and by row (layer, length). Below, z = (x − mean) / deviation.
 
 use pulp::Simd;
 
 use super::pointwise::{activate, column_sums};
 use super::simd::{dot, sum, vectorised};
 use crate::Activation;
-use crate::norm::EPSILON;
+use crate::norm::{EPSILON, SHORTEST};
 
 /// Column means, then variances.
 pub fn moments(x: &[f32], d: usize) -> Vec<f32> {
@@ -135,4 +135,38 @@ pub fn by_row_gradient(x: &[f32], scale: &[f32], grad: &[f32]) -> [Vec<f32>; 3] 
         [dx, d_scale, column_sums(simd, grad, d)]
     }
     vectorised!(kernel(x, scale, grad))
+}
+
+/// The rows scaled to length 1, and what each was divided by.
+pub fn units(x: &[f32], d: usize) -> (Vec<f32>, Vec<f32>) {
+    #[inline(always)]
+    fn kernel<S: Simd>(_: S, x: &[f32], d: usize) -> (Vec<f32>, Vec<f32>) {
+        let (mut y, mut lengths) = (x.to_vec(), vec![0.0; x.len() / d]);
+        for (row, length) in x.chunks_exact(d).zip(&mut lengths) {
+            *length = dot::<S>(row, row).sqrt().clamp(SHORTEST, f32::INFINITY);
+        }
+        for (row, length) in y.chunks_exact_mut(d).zip(&lengths) {
+            let inverse = 1.0 / length;
+            row.iter_mut().for_each(|value| *value *= inverse);
+        }
+        (y, lengths)
+    }
+    vectorised!(kernel(x, d))
+}
+
+/// dx = (g − y (y·g)) / length, without the second term where the length was clamped.
+pub fn units_gradient(y: &[f32], lengths: &[f32], grad: &[f32], d: usize) -> Vec<f32> {
+    #[inline(always)]
+    fn kernel<S: Simd>(_: S, y: &[f32], lengths: &[f32], grad: &[f32], d: usize) -> Vec<f32> {
+        let mut dx = grad.to_vec();
+        for ((dx, y), &length) in dx.chunks_exact_mut(d).zip(y.chunks_exact(d)).zip(lengths) {
+            let along = if length > SHORTEST { dot::<S>(y, dx) } else { 0.0 };
+            let inverse = 1.0 / length;
+            for (dx, y) in dx.iter_mut().zip(y) {
+                *dx = (*dx - y * along) * inverse;
+            }
+        }
+        dx
+    }
+    vectorised!(kernel(y, lengths, grad, d))
 }

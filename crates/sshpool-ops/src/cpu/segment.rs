@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::simd::{dot, exp, max, sum};
+use super::simd::{by_tiles, dot, exp, max, sum, vectorised};
 use crate::Pattern;
 
 #[inline(always)]
@@ -47,52 +47,96 @@ pub fn softmax_gradient<S: Simd>(
     result
 }
 
+/// The row of x that each entry stands for; `None` if that is the entry's own number.
+type Sources<'a> = Option<&'a [u32]>;
+
 #[inline(always)]
-pub fn maxima<S: Simd>(_: S, pattern: &Pattern, x: &[f32], d: usize) -> Vec<f32> {
-    let mut maxima = vec![0.0; pattern.rows() * d];
-    for (row, tops) in maxima.chunks_exact_mut(d).enumerate() {
-        let span = pattern.span(row);
-        if !span.is_empty() {
-            tops.fill(f32::NEG_INFINITY);
-        }
-        for member in x[span.start * d..span.end * d].chunks_exact(d) {
-            for (top, &value) in tops.iter_mut().zip(member) {
-                // A NaN stays, so that a diverged fit is noticed.
-                *top = if value > *top || value.is_nan() { value } else { *top };
-            }
-        }
-    }
-    maxima
+fn start_of(entry: usize, sources: Sources, d: usize) -> usize {
+    sources.map_or(entry, |rows| rows[entry] as usize) * d
 }
 
 #[inline(always)]
-pub fn maxima_gradient<S: Simd>(
-    _: S,
+fn tile<const W: usize>(matrix: &[f32], at: usize) -> [f32; W] {
+    *matrix[at..].first_chunk().expect("a tile lies within the row")
+}
+
+pub fn maxima(pattern: &Pattern, sources: Sources, x: &[f32], d: usize) -> Vec<f32> {
+    #[inline(always)]
+    fn kernel<S: Simd>(_: S, p: &Pattern, sources: Sources, x: &[f32], y: &mut [f32], d: usize) {
+        by_tiles!(d, of_tile::<S>(p, sources, x, y, d));
+    }
+    #[inline(always)]
+    #[allow(clippy::extra_unused_type_parameters, reason = "`by_tiles` passes it")]
+    fn of_tile<S, const W: usize>(
+        start: usize,
+        pattern: &Pattern,
+        sources: Sources,
+        x: &[f32],
+        y: &mut [f32],
+        d: usize,
+    ) {
+        for (row, y) in y.chunks_exact_mut(d).enumerate() {
+            let span = pattern.span(row);
+            let mut tops = [if span.is_empty() { 0.0 } else { f32::NEG_INFINITY }; W];
+            for entry in span {
+                let member: [f32; W] = tile(x, start_of(entry, sources, d) + start);
+                for (top, value) in tops.iter_mut().zip(member) {
+                    // A NaN stays, so that a diverged fit is noticed.
+                    *top = if (value > *top) | value.is_nan() { value } else { *top };
+                }
+            }
+            y[start..start + W].copy_from_slice(&tops);
+        }
+    }
+    let mut maxima = vec![0.0; pattern.rows() * d];
+    vectorised!(kernel(pattern, sources, x, &mut maxima, d));
+    maxima
+}
+
+/// `inputs` are x, its maxima and their gradient.
+pub fn maxima_gradient(
     pattern: &Pattern,
-    [x, maxima, grad]: [&[f32]; 3],
+    sources: Sources,
+    inputs: [&[f32]; 3],
     d: usize,
 ) -> Vec<f32> {
-    let (mut result, mut shares) = (vec![0.0; x.len()], vec![0.0f32; d]);
-    for (row, (tops, grad)) in maxima.chunks_exact(d).zip(grad.chunks_exact(d)).enumerate() {
-        let span = pattern.span(row);
-        let cells = span.start * d..span.end * d;
-        shares.fill(0.0);
-        for member in x[cells.clone()].chunks_exact(d) {
-            for ((ties, top), value) in shares.iter_mut().zip(tops).zip(member) {
-                *ties += if value == top { 1.0 } else { 0.0 };
+    #[inline(always)]
+    fn kernel<S: Simd>(_: S, p: &Pattern, from: Sources, x: [&[f32]; 3], dx: &mut [f32], d: usize) {
+        by_tiles!(d, of_tile::<S>(p, from, x, dx, d));
+    }
+    #[inline(always)]
+    #[allow(clippy::extra_unused_type_parameters, reason = "`by_tiles` passes it")]
+    fn of_tile<S, const W: usize>(
+        start: usize,
+        pattern: &Pattern,
+        sources: Sources,
+        [x, maxima, grad]: [&[f32]; 3],
+        dx: &mut [f32],
+        d: usize,
+    ) {
+        for row in 0..pattern.rows() {
+            let (tops, mut ties): ([f32; W], _) = (tile(maxima, row * d + start), [0.0f32; W]);
+            for entry in pattern.span(row) {
+                let member: [f32; W] = tile(x, start_of(entry, sources, d) + start);
+                for lane in 0..W {
+                    ties[lane] += if member[lane] == tops[lane] { 1.0 } else { 0.0 };
+                }
             }
-        }
-        for (share, grad) in shares.iter_mut().zip(grad) {
-            *share = grad / *share;
-        }
-        let members = x[cells.clone()].chunks_exact(d);
-        for (result, member) in result[cells].chunks_exact_mut(d).zip(members) {
-            for (((result, value), top), &share) in
-                result.iter_mut().zip(member).zip(tops).zip(&shares)
-            {
-                *result = if value == top { share } else { 0.0 };
+            let mut shares: [f32; W] = tile(grad, row * d + start);
+            for lane in 0..W {
+                shares[lane] /= ties[lane];
+            }
+            for entry in pattern.span(row) {
+                let at = start_of(entry, sources, d) + start;
+                let (member, mut sums): ([f32; W], [f32; W]) = (tile(x, at), tile(dx, at));
+                for lane in 0..W {
+                    sums[lane] += if member[lane] == tops[lane] { shares[lane] } else { 0.0 };
+                }
+                dx[at..at + W].copy_from_slice(&sums);
             }
         }
     }
-    result
+    let mut dx = vec![0.0; inputs[0].len()];
+    vectorised!(kernel(pattern, sources, inputs, &mut dx, d));
+    dx
 }
