@@ -77,10 +77,9 @@ pub fn run(words: &[&str]) -> Result<()> {
     let is_wanted = |name| own.is_empty() || own.contains(&name);
     let studies: Vec<_> = STUDIES.iter().filter(|study| is_wanted(study.name)).collect();
     // Hours would pass before the first study that needs them.
-    studies
-        .iter()
-        .filter(|study| study.on_fixed_folds)
-        .try_for_each(|_| splits_folder().map(drop))?;
+    if studies.iter().any(|study| study.on_fixed_folds) {
+        splits_folder()?;
+    }
     let binary = binary()?;
     if is_wanted("table1") {
         let inspect = |name| json(train(&binary).args(["inspect", "--dataset", name]));

@@ -17,7 +17,7 @@ pub fn from_scores(scores: &Scores) -> [(&'static str, String); 6] {
         ("table2", beside_the_paper(scores)),
         ("depth", Grid::new(scores, &["depth"], by_depth).plain()),
         ("readings", of(&["readings"]).plain()),
-        ("defaults", of(&["controls", "rivals"]).plain()),
+        ("defaults", of(&["controls", "rivals"]).ranked()),
         ("far", of(&["far"]).plain()),
         ("ablation", of(&["ablation"]).plain()),
     ]
@@ -70,6 +70,26 @@ impl<'a> Grid<'a> {
         let rows = self.rows.iter().map(|row| [vec![row.clone()], self.figures(row)].concat());
         markdown(&format!("Model | {} | Repeats", self.columns.join(" | ")), rows)
     }
+
+    /// Best first, once no cell is missing.
+    fn ranked(&self) -> String {
+        let Some(ranks) = self.ranks(&self.rows).filter(|ranks| !ranks.is_empty()) else {
+            return self.plain();
+        };
+        let mut order: Vec<_> = self.rows.iter().zip(ranks).collect();
+        order.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let rows = order.into_iter().map(|(row, rank)| {
+            [vec![row.clone()], self.figures(row), vec![format!("{rank:.1}")]].concat()
+        });
+        markdown(&format!("Model | {} | Repeats | Rank", self.columns.join(" | ")), rows)
+    }
+
+    /// The average rank of each of these rows among them, unless one lacks a cell.
+    fn ranks(&self, rows: &[String]) -> Option<Vec<f64>> {
+        let means = |row: &String| self.row(row).iter().map(|c| c.map(Cell::percent)).collect();
+        let means: Vec<Vec<f64>> = rows.iter().map(means).collect::<Option<_>>()?;
+        Some((0..rows.len()).map(|row| average_rank(&means, row)).collect())
+    }
 }
 
 /// Table II. The paper's figures are in brackets, and ranks need all of its methods on all sets.
@@ -78,8 +98,7 @@ pub fn beside_the_paper(scores: &Scores) -> String {
     let methods = ACCURACIES.map(|(model, _)| format!("`{model}`"));
     grid.columns = DATASETS.map(String::from).into();
     grid.rows = distinct(methods.iter().chain(&grid.rows));
-    let means = |row: &String| grid.row(row).into_iter().map(|c| c.map(Cell::percent)).collect();
-    let means: Option<Vec<Vec<f64>>> = methods.iter().map(means).collect();
+    let ranks = grid.ranks(&methods);
     let rows = grid.rows.iter().enumerate().map(|(at, row)| {
         let mut figures = grid.figures(row);
         let Some((_, printed)) = ACCURACIES.get(at) else {
@@ -88,8 +107,7 @@ pub fn beside_the_paper(scores: &Scores) -> String {
         for (figure, printed) in figures.iter_mut().zip(&printed[..DATASETS.len()]) {
             *figure += &format!(" [{printed:.2}]");
         }
-        let rank =
-            means.as_ref().map_or("–".into(), |all| format!("{:.1}", average_rank(all, at)));
+        let rank = ranks.as_ref().map_or("–".into(), |ranks| format!("{:.1}", ranks[at]));
         [vec![row.clone()], figures, vec![format!("{rank} [{:.1}]", printed[5])]].concat()
     });
     markdown(&format!("Model | {} | Repeats | Rank", grid.columns.join(" | ")), rows)
@@ -191,4 +209,24 @@ fn text(value: &Value) -> Result<&str> {
 fn equals_share_their_ranks() {
     let means = [vec![70.0, 1.0], vec![90.0, 2.0], vec![70.0, 3.0]];
     assert_eq!([0, 1, 2].map(|row| average_rank(&means, row)), [2.75, 1.5, 1.75]);
+}
+
+#[test]
+fn models_are_ranked_only_once_every_cell_is_there() {
+    let table = |cells: &[(&str, &str, f64)]| {
+        let mut csv = String::from("study,dataset,model,settings,scored_on,repeat,fold,accuracy\n");
+        for (fold, (dataset, model, accuracy)) in
+            [0, 1].iter().flat_map(|f| std::iter::repeat(f).zip(cells))
+        {
+            csv += &format!("rivals,{dataset},{model},,test,0,{fold},{accuracy}\n");
+        }
+        Grid::new(&Scores::parse(&csv).unwrap(), &["rivals"], by_dataset).ranked()
+    };
+    let cells = [("DD", "a", 0.25), ("DD", "b", 0.5), ("X", "a", 0.5), ("X", "b", 0.5)];
+    let rows = [
+        "| `b` | 50.0 ± 0.0 | 50.0 ± 0.0 | 1 | 1.2 |",
+        "| `a` | 25.0 ± 0.0 | 50.0 ± 0.0 | 1 | 1.8 |",
+    ];
+    assert_eq!(table(&cells).lines().skip(2).collect::<Vec<_>>(), rows);
+    assert!(table(&cells[..3]).contains("not run") && !table(&cells[..3]).contains("Rank"));
 }
