@@ -64,7 +64,8 @@ pub fn run(words: &[&str]) -> Result<()> {
     let (own, options) = (halves.next().unwrap_or(&[]), halves.next().unwrap_or(&[]));
     if own == ["--quick"] {
         let binary = binary()?;
-        let folder = STUDIES[0].fit(&binary, &[&QUICK, options].concat())?;
+        // In the study's own folder, its single repeat would later replace the published ones.
+        let folder = STUDIES[0].fit(&binary, "quick", &[&QUICK, options].concat())?;
         let mut scores = Scores::default();
         scores.take_in(STUDIES[0].name, &STUDIES[0].scores(&binary, &folder)?)?;
         println!("{}", tables::beside_the_paper(&scores));
@@ -86,13 +87,16 @@ pub fn run(words: &[&str]) -> Result<()> {
         let audits = paper::DATASETS.into_iter().map(inspect).collect::<Result<Vec<_>>>()?;
         fill("table1", &tables::datasets(&audits)?)?;
     }
-    studies.iter().try_for_each(|study| study.publish(&binary, &study.fit(&binary, options)?))
+    for study in studies {
+        study.publish(&binary, &study.fit(&binary, study.name, options)?)?;
+    }
+    Ok(())
 }
 
 impl Study {
     /// Runs the fits that are missing, and returns the study's folder.
-    fn fit(&self, binary: &Path, options: &[&str]) -> Result<PathBuf> {
-        let (mut cv, folder) = (train(binary), root().join("runs/reproduce").join(self.name));
+    fn fit(&self, binary: &Path, folder: &str, options: &[&str]) -> Result<PathBuf> {
+        let (mut cv, folder) = (train(binary), root().join("runs/reproduce").join(folder));
         cv.args(["cv", "--config", self.name]).args(options).arg("--out").arg(&folder);
         if self.on_fixed_folds {
             cv.arg("--splits").arg(splits_folder()?);

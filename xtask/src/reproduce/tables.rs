@@ -96,16 +96,17 @@ impl<'a> Grid<'a> {
 pub fn beside_the_paper(scores: &Scores) -> String {
     let mut grid = Grid::new(scores, &["table2"], by_dataset);
     let methods = ACCURACIES.map(|(model, _)| format!("`{model}`"));
-    grid.columns = DATASETS.map(String::from).into();
     grid.rows = distinct(methods.iter().chain(&grid.rows));
-    let ranks = grid.ranks(&methods);
+    let ranks = grid.ranks(&methods).filter(|_| grid.columns == DATASETS);
     let rows = grid.rows.iter().enumerate().map(|(at, row)| {
         let mut figures = grid.figures(row);
         let Some((_, printed)) = ACCURACIES.get(at) else {
             return [vec![row.clone()], figures, vec![String::new()]].concat();
         };
-        for (figure, printed) in figures.iter_mut().zip(&printed[..DATASETS.len()]) {
-            *figure += &format!(" [{printed:.2}]");
+        for (figure, column) in figures.iter_mut().zip(&grid.columns) {
+            if let Some(set) = DATASETS.iter().position(|set| set == column) {
+                *figure += &format!(" [{:.2}]", printed[set]);
+            }
         }
         let rank = ranks.as_ref().map_or("–".into(), |ranks| format!("{:.1}", ranks[at]));
         [vec![row.clone()], figures, vec![format!("{rank} [{:.1}]", printed[5])]].concat()
@@ -229,4 +230,15 @@ fn models_are_ranked_only_once_every_cell_is_there() {
     ];
     assert_eq!(table(&cells).lines().skip(2).collect::<Vec<_>>(), rows);
     assert!(table(&cells[..3]).contains("not run") && !table(&cells[..3]).contains("Rank"));
+}
+
+#[test]
+fn a_part_of_table_ii_stands_beside_the_same_part_of_the_paper() {
+    let csv = "study,dataset,model,settings,scored_on,repeat,fold,accuracy
+table2,ENZYMES,wlsk,,test,0,0,0.5
+table2,ENZYMES,wlsk,,test,0,1,0.5";
+    let table = beside_the_paper(&Scores::parse(csv).unwrap());
+    let lines: Vec<_> = table.lines().collect();
+    assert_eq!(lines[0], "| Model | ENZYMES | Repeats | Rank |");
+    assert_eq!(lines[2], "| `wlsk` | 50.0 ± 0.0 [25.23] | 1 | – [9.8] |");
 }
