@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// The code that decides a fit's numbers. A packaged crate has only the first; its version tells the rest.
+/// The code that decides a fit's numbers. A packaged crate has none of it, and its version tells.
 const SOURCES: [&str; 4] =
-    ["src/fit", "../sshpool-data/src", "../sshpool-nn/src", "../sshpool-ops/src"];
+    ["../sshpool-data/src", "../sshpool-fit/src", "../sshpool-nn/src", "../sshpool-ops/src"];
 
 fn main() -> io::Result<()> {
     let mut hash = 0;

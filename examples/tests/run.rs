@@ -46,3 +46,22 @@ fn a_pooler_of_ones_own_is_studied_saved_and_explained() {
     let explained = json("explain run/model.safetensors --dataset builtin --graph 0");
     assert_eq!(explained["levels"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn the_readmes_program_trains_saves_loads_and_predicts() {
+    assert!(include_str!("../../README.md").contains(include_str!("../fit.rs")));
+    // A path comes before a name, so generated graphs stand in for the download.
+    let folder = tempfile::tempdir().unwrap();
+    run(OWN_POOLER, folder.path(), "convert --dataset builtin --to tu --out MUTAG");
+    let said = run(env!("CARGO_BIN_EXE_fit"), folder.path(), "");
+    let accuracy = said.lines().next().and_then(|line| line.strip_prefix("test accuracy "));
+    assert!(
+        accuracy.unwrap().parse::<f64>().unwrap() >= 0.9 && said.lines().count() == 4,
+        "{said}"
+    );
+
+    let mut files: Vec<_> =
+        folder.path().read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
+    files.sort();
+    assert_eq!(files, ["MUTAG", "model.safetensors"], "a fit writes no file of its own");
+}

@@ -2,6 +2,7 @@
 
 mod bench;
 mod parity;
+mod released;
 mod reproduce;
 mod slurm;
 mod tools;
@@ -15,6 +16,7 @@ Usage: cargo xtask TASK
   test                 Run the tests; a backend without a device is skipped, and named
   ci                   Check format, lints and docs, and run the tests, skipping no backend
   tch                  Run the tests that use a backend, with libtorch built in
+  semver               Check that the released Rust interfaces still hold (installs cargo-semver-checks)
   slurm                Run a study through a private one-node Slurm
   snippets             Run the manual's export snippets
   parity               Compare a trained model's probabilities with PyTorch's
@@ -37,6 +39,7 @@ fn main() -> Result<()> {
         ["test"] => run(&mut cargo("test --workspace")),
         ["ci"] => ci(),
         ["tch"] => tch(),
+        ["semver"] => released::check_interfaces(),
         ["slurm"] => slurm::run(&binary()?),
         ["snippets"] => {
             let python = Python::with("torch torch-geometric networkx pandas rdkit")?;
@@ -56,17 +59,21 @@ fn main() -> Result<()> {
 // Always the whole workspace: another selection changes Burn's features, and rebuilds it.
 fn ci() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
-    check_library_is_light()?;
+    check_libraries_are_light()?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
     run(cargo("test --workspace").env("SSHPOOL_SKIP_NO_BACKEND", "1"))
 }
 
-fn check_library_is_light() -> Result<()> {
-    let tree = output(&mut cargo("tree -p sshpool-nn --edges normal --prefix none"))?;
-    let heavy = ["burn-train", "burn-flex", "burn-ndarray", "burn-wgpu", "clap", "ratatui", "ureq"];
-    for name in tree.lines().filter_map(|line| line.split(' ').next()) {
-        ensure!(!heavy.contains(&name), "sshpool-nn must not bring in {name}");
+fn check_libraries_are_light() -> Result<()> {
+    let front_ends = ["clap", "ratatui", "plotters", "minijinja", "sshpool-study"];
+    let below_a_fit = ["burn-train", "burn-flex", "burn-ndarray", "burn-wgpu", "ureq"];
+    for (library, more) in [("sshpool-nn", &below_a_fit[..]), ("sshpool-fit", &[])] {
+        let tree = output(&mut cargo(&format!("tree -p {library} --edges normal --prefix none")))?;
+        for name in tree.lines().filter_map(|line| line.split(' ').next()) {
+            let is_heavy = front_ends.contains(&name) || more.contains(&name);
+            ensure!(!is_heavy, "{library} must not bring in {name}");
+        }
     }
     Ok(())
 }

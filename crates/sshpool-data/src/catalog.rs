@@ -6,9 +6,9 @@ use std::{
 };
 
 use crate::{
-    DataConfig, Dataset, Error, PublicSet, Result,
+    DataConfig, Dataset, DatasetBuilder, Error, PublicSet, Result,
     error::{ensure, invalid},
-    generate,
+    generate, read,
     text::quoted,
 };
 
@@ -38,7 +38,54 @@ pub enum Source {
     Path(PathBuf),
 }
 
+impl Dataset {
+    /// Reads what `--dataset` takes: a file or folder in any known format, or a name such as
+    /// `MUTAG`, which [`Catalog::from_environment`] looks up.
+    ///
+    /// ```
+    /// let graphs = sshpool_data::Dataset::read("builtin")?;
+    /// assert_eq!(graphs.classes().len(), 2);
+    /// # Ok::<(), sshpool_data::Error>(())
+    /// ```
+    pub fn read(name_or_path: impl AsRef<Path>) -> Result<Self> {
+        let (path, config) = (name_or_path.as_ref(), &DataConfig::default());
+        match path.to_str() {
+            Some(name) => Catalog::from_environment().load(name, config),
+            None => Self::open(path, config),
+        }
+    }
+
+    /// Reads a file, folder or zip in any of the known formats.
+    pub fn open(path: &Path, config: &DataConfig) -> Result<Self> {
+        read::read(path, DatasetBuilder::with_config(read::name_of(path), config))
+    }
+}
+
 impl Catalog {
+    /// Looks in `$SSHPOOL_DATA_DIR`, and downloads from `$SSHPOOL_TU_URL`, where those are set.
+    pub fn from_environment() -> Self {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        Self {
+            data_dir: variable("SSHPOOL_DATA_DIR").map(PathBuf::from),
+            offline: false,
+            base_url: variable("SSHPOOL_TU_URL").and_then(|url| url.into_string().ok()),
+        }
+    }
+
+    /// The [`Dataset::name`] that [`Self::load`] will give, but perhaps for its letter case.
+    pub fn name_of(&self, name_or_path: &str) -> String {
+        match PublicSet::find(name_or_path) {
+            Some(public) => public.name.clone(),
+            None if generate::names().any(|name| name.eq_ignore_ascii_case(name_or_path)) => {
+                name_or_path.into()
+            }
+            None => {
+                let path = self.existing(name_or_path).unwrap_or_else(|| name_or_path.into());
+                read::name_of(&path)
+            }
+        }
+    }
+
     /// Reads the data set that [`Self::locate`] finds.
     pub fn load(&self, name_or_path: &str, config: &DataConfig) -> Result<Dataset> {
         if let Some(generated) = generate::generate(name_or_path, config) {
@@ -61,11 +108,15 @@ impl Catalog {
         }
     }
 
+    /// `given` as a path, from the working folder or else from the data folder.
+    fn existing(&self, given: &str) -> Option<PathBuf> {
+        let inside = self.data_dir.as_ref().map(|folder| folder.join(given));
+        [Some(given.into()), inside].into_iter().flatten().find(|path| path.exists())
+    }
+
     pub(crate) fn find(&self, given: &str, cache: Option<&Path>) -> Result<PathBuf> {
         ensure!(!given.trim().is_empty(), "the data set's name is empty");
-        let inside = self.data_dir.as_ref().map(|folder| folder.join(given));
-        if let Some(path) = [Some(given.into()), inside].into_iter().flatten().find(|p| p.exists())
-        {
+        if let Some(path) = self.existing(given) {
             return Ok(path);
         }
         let name = PublicSet::find(given).map_or(given, |public| &public.name);

@@ -2,17 +2,15 @@
 
 use std::{
     ops::Range,
-    path::Path,
     sync::{Arc, OnceLock},
 };
 
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Adjacency, DataConfig, DatasetBuilder, Result,
+    Adjacency, DataConfig, Result,
     column::{Column, Side, Values},
     error::ensure,
-    read,
     text::{listed, quoted},
 };
 
@@ -128,14 +126,14 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Reads a file, folder or zip in any of the known formats.
-    pub fn open(path: &Path, config: &DataConfig) -> Result<Self> {
-        read::read(path, DatasetBuilder::with_config(read::name_of(path), config))
-    }
-
     /// The name it was looked up by, or its file's name without extensions.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The `[data]` settings that it was read with.
+    pub fn config(&self) -> &DataConfig {
+        &self.config
     }
 
     /// All graphs, in input order.

@@ -1,4 +1,5 @@
-//! Graph data sets: reading them, turning their columns into features, splitting and auditing them.
+//! Graph data sets: reading them, turning their columns into features, splitting and auditing them,
+//! and scoring predictions on them.
 //!
 //! Data goes one way. A reader feeds a [`DatasetBuilder`], which makes a [`Dataset`]; [`Folds`]
 //! split it; a [`FeatureEncoder`] is fitted on the training part and encodes any graphs after that.
@@ -19,6 +20,7 @@ mod audit;
 mod build;
 mod catalog;
 mod column;
+mod config;
 mod dataset;
 #[cfg(feature = "download")]
 mod download;
@@ -31,15 +33,20 @@ mod limits;
 mod output;
 mod read;
 mod registry;
+mod scores;
+#[doc(hidden)]
+pub mod summary;
+mod task;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use adjacency::Adjacency;
 pub use audit::{Audit, ColumnSummary, Spread};
-pub use build::{DataConfig, DatasetBuilder, NewGraph};
+pub use build::{DatasetBuilder, GraphArrays, NewGraph};
 pub use catalog::{Catalog, Source};
 pub use column::Kind;
+pub use config::DataConfig;
 pub use dataset::{Dataset, Graph, Part};
 pub use error::{Error, Result};
 pub use export::{write_jsonl, write_tu};
@@ -52,5 +59,7 @@ pub use generate::BUILT_IN;
 #[doc(hidden)]
 pub use output::{spreadsheet_plain, spreadsheet_safe, write_atomically};
 pub use registry::PublicSet;
+pub use scores::{Epoch, Metric, Scores, most_probable, softmax};
+pub use task::{Loss, Multiclass, Target, Task};
 #[doc(hidden)]
 pub use text::same_label;

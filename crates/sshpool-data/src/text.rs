@@ -1,7 +1,7 @@
 //! What labels, ids and numbers mean, however they are spelled.
 
 /// Integers below this are exact as `f64`.
-const EXACT: f64 = (1u64 << 53) as f64;
+pub(crate) const EXACT: f64 = (1u64 << 53) as f64;
 
 /// The one name of a label or class: `1.0`, `+1` and `1e0` are all `1`. Words are only trimmed.
 pub fn same_label(text: &str) -> String {

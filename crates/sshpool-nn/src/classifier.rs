@@ -1,91 +1,38 @@
 //! A trained model with all that it needs to classify new graphs.
 
+use std::path::Path;
+
 use burn::tensor::Device;
-use serde::{Deserialize, Serialize};
-use sshpool_data::{
-    DataConfig, Dataset, DatasetBuilder, EncodedGraph, FeatureEncoder, NewGraph, Unseen,
-};
-use sshpool_ops::values;
+use sshpool_data::{Dataset, DatasetBuilder, EncodedGraph, NewGraph, Unseen, write_atomically};
 
-use crate::wlsk::Wlsk;
-use crate::{AnyNetwork, Batch, DataShape, Error, ModelConfig, Pass, Result, Sample, Trace};
+use crate::{Description, Error, Init, METHODS, Method, Model, Prediction, Result, Trace, file};
 
-/// A batch for evaluation ends at this many nodes, so that its features stay in cache.
-const BATCH_NODES: usize = 2048;
+const LARGEST_FILE: u64 = 2 << 30;
 
 /// A trained model, its feature encoder and its class names: the contents of a model file.
+///
+/// ```
+/// use sshpool_nn::data::{Dataset, FeatureConfig, FeatureEncoder};
+/// use sshpool_nn::{Classifier, Description, Init, METHODS, Method, ModelConfig};
+///
+/// # let device = sshpool_nn::ops::testing::devices()[0].1.clone();
+/// let graphs = Dataset::read("builtin")?;
+/// let train = graphs.usable();
+/// let encoder = FeatureEncoder::fit(&graphs, &train, &FeatureConfig::default())?;
+/// let description = Description::new("gin", ModelConfig::default(), encoder, &graphs, &train);
+/// // `sshpool-fit` would train this model.
+/// let model = Method::find(METHODS, "gin")?.untrained(&description, &mut Init::new(0, &device))?;
+///
+/// let bytes = Classifier::new(description, model, &device).to_bytes()?;
+/// let predictions = Classifier::from_bytes(&bytes, &device)?.predict(&graphs)?;
+/// assert_eq!(predictions.graphs.len(), graphs.graphs().len());
+/// # Ok::<(), sshpool_nn::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Classifier {
-    pub(crate) description: Description,
-    pub(crate) model: Model,
-    pub(crate) device: Device,
-}
-
-/// What was trained.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Model {
-    /// A neural network.
-    Network(AnyNetwork),
-    /// The Weisfeiler-Lehman kernel's support vector machines.
-    Kernel(Wlsk),
-}
-
-/// All of a model but its weights.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Description {
-    /// The name of the [`crate::Method`].
-    pub method: String,
-    /// The settings that the model was built with.
-    pub model: ModelConfig,
-    /// How the training data was read.
-    pub data: DataConfig,
-    /// The whole config of the run, for the record and for training on.
-    pub config: serde_json::Value,
-    /// The sizes of the training data.
-    pub shape: DataShape,
-    /// The features, fitted on the training graphs.
-    pub encoder: FeatureEncoder,
-    /// The class names, in the order of the probabilities.
-    pub classes: Vec<String>,
-}
-
-impl Description {
-    /// Describes a model to be trained on the graphs `train` of `dataset`.
-    pub fn new(
-        method: &str,
-        model: ModelConfig,
-        encoder: FeatureEncoder,
-        dataset: &Dataset,
-        train: &[usize],
-    ) -> Self {
-        let classes = dataset.classes().to_vec();
-        let sizes = train.iter().map(|&graph| dataset.graphs()[graph].node_count()).collect();
-        let shape =
-            DataShape::new([encoder.node_width(), encoder.edge_width()], classes.len(), sizes);
-        let (data, config) = (DataConfig::default(), serde_json::Value::Null);
-        Self { method: method.into(), model, data, config, shape, encoder, classes }
-    }
-}
-
-/// What a model makes of one graph.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Prediction {
-    /// The probability of each class.
-    pub probabilities: Vec<f32>,
-    /// The graph's vector; empty for the kernel, which has none.
-    pub embedding: Vec<f32>,
-}
-
-impl Prediction {
-    /// The position of the likeliest class; the first of equals.
-    pub fn class(&self) -> usize {
-        let shares = &self.probabilities;
-        (0..shares.len())
-            .fold(0, |best, class| if shares[class] > shares[best] { class } else { best })
-    }
+    description: Description,
+    model: Model,
+    device: Device,
 }
 
 /// What a model makes of a data set.
@@ -98,46 +45,8 @@ pub struct Predictions {
     pub unseen: Unseen,
 }
 
-impl AnyNetwork {
-    /// Evaluates graphs in batches. `observe`, if given, gets each batch's trace.
-    pub fn predict(
-        &self,
-        samples: &[&Sample],
-        device: &Device,
-        mut observe: Option<&mut dyn FnMut(Trace)>,
-    ) -> Vec<Prediction> {
-        let (mut predictions, mut nodes) = (Vec::with_capacity(samples.len()), 0);
-        let is_full = |sample: &&Sample| {
-            nodes += sample.graph.adjacency.node_count();
-            nodes >= BATCH_NODES && std::mem::take(&mut nodes) > 0
-        };
-        for samples in samples.split_inclusive(is_full) {
-            let mut pass = if observe.is_some() { Pass::tracing() } else { Pass::evaluation() };
-            let output = self.forward(&Batch::new(samples, device), &mut pass);
-            let (logits, vectors) = (values(&output.logits), values(&output.embedding));
-            let rows = logits
-                .chunks(logits.len() / samples.len())
-                .zip(vectors.chunks(vectors.len() / samples.len()));
-            predictions.extend(rows.map(|(logits, vector)| Prediction {
-                probabilities: softmax(logits),
-                embedding: vector.to_vec(),
-            }));
-            if let Some((observe, trace)) = observe.as_mut().zip(pass.trace()) {
-                observe(std::mem::take(trace));
-            }
-        }
-        predictions
-    }
-}
-
 fn no_nodes() -> Error {
     Error::Invalid("the graph has no nodes".into())
-}
-
-fn softmax(logits: &[f32]) -> Vec<f32> {
-    let top = logits.iter().copied().fold(f32::MIN, f32::max);
-    let total: f32 = logits.iter().map(|logit| (logit - top).exp()).sum();
-    logits.iter().map(|logit| (logit - top).exp() / total).collect()
 }
 
 impl Classifier {
@@ -210,18 +119,63 @@ impl Classifier {
         graphs: impl Iterator<Item = EncodedGraph>,
         observe: Option<&mut dyn FnMut(Trace)>,
     ) -> Result<Vec<Prediction>> {
-        Ok(match &self.model {
-            Model::Network(network) => {
-                let samples =
-                    graphs.map(|graph| network.sample(graph)).collect::<Result<Vec<_>>>()?;
-                network.predict(&samples.iter().collect::<Vec<_>>(), &self.device, observe)
-            }
-            Model::Kernel(kernel) => graphs
-                .map(|graph| Prediction {
-                    probabilities: kernel.probabilities(&graph),
-                    embedding: Vec::new(),
-                })
-                .collect(),
-        })
+        let task = self.description.task();
+        self.model.predictor().predict(graphs.collect(), &*task, &self.device, observe)
     }
+}
+
+/// To and from the model file.
+impl Classifier {
+    /// Opens a model file of a built-in method, whichever backend trained it.
+    pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self> {
+        Self::load_with(path, device, METHODS)
+    }
+
+    /// Opens a model file of one of these methods.
+    pub fn load_with(path: impl AsRef<Path>, device: &Device, methods: &[Method]) -> Result<Self> {
+        let path = path.as_ref();
+        let loaded = read(path).and_then(|bytes| Self::from_bytes_with(&bytes, device, methods));
+        loaded.map_err(|error| in_file(path, &error))
+    }
+
+    /// Writes the model file atomically. An existing file is an error unless `overwrite` is set.
+    pub fn save(&self, path: impl AsRef<Path>, overwrite: bool) -> Result<()> {
+        let path = path.as_ref();
+        let bytes = self.to_bytes().map_err(|error| in_file(path, &error))?;
+        Ok(write_atomically(path, overwrite, |file| file.write_all(&bytes))?)
+    }
+
+    /// What [`Self::save`] would write.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        file::encode(&self.description, &self.model.predictor().to_tensors())
+    }
+
+    /// Like [`Self::load`], from a model file's bytes.
+    pub fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
+        Self::from_bytes_with(bytes, device, METHODS)
+    }
+
+    /// Like [`Self::load_with`], from a model file's bytes.
+    pub fn from_bytes_with(bytes: &[u8], device: &Device, methods: &[Method]) -> Result<Self> {
+        let (description, tensors) = file::decode(bytes)?;
+        let method = Method::find(methods, &description.method)?;
+        // A weight takes four bytes. Twice their number leaves room for those that a method makes
+        // and then discards.
+        let mut init = Init::placeholders(bytes.len() / 2, &device.clone().without_autodiff());
+        let mut model = method.untrained(&description, &mut init).map_err(file::fault)?;
+        model.predictor_mut().load_tensors(tensors).map_err(file::fault)?;
+        Ok(Self::new(description, model, device))
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let metadata = std::fs::metadata(path).map_err(file::fault)?;
+    if !metadata.is_file() || metadata.len() > LARGEST_FILE {
+        return Err(file::fault("a model is a file of at most 2 GiB"));
+    }
+    std::fs::read(path).map_err(file::fault)
+}
+
+fn in_file(path: &Path, error: &Error) -> Error {
+    Error::ModelFile { path: path.into(), cause: error.to_string() }
 }

@@ -1,4 +1,4 @@
-//! The settings of every model. Each method reads those that apply to it.
+//! The `[model]` table as it is written and saved. Each method takes its own settings from it.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;

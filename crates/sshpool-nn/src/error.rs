@@ -18,6 +18,12 @@ pub enum Error {
     /// The graphs cannot be read or encoded.
     #[error(transparent)]
     Data(#[from] sshpool_data::Error),
+    /// Bytes do not hold a model that can be used.
+    #[error("{0}")]
+    ModelBytes(String),
+    /// The error of a [`crate::NetworkTrainer`], as it gave it.
+    #[error(transparent)]
+    Training(Box<dyn std::error::Error + Send + Sync>),
 }
 
 /// A result with this crate's [`Error`].

@@ -1,30 +1,23 @@
 //! The model file: safetensors, with a [`Description`] as JSON under one metadata key.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::fmt::Display;
 
-use burn::tensor::Device;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use crate::wlsk::Wlsk;
-use crate::{
-    Classifier, Description, Error, Init, METHODS, Method, Model, Result, Weights, replace_weights,
-    weights_of,
-};
+use crate::{Description, Elements, Error, Result, Tensors};
 
 const FORMAT_VERSION: u32 = 1;
 /// One key only: safetensors writes several in no fixed order.
 const METADATA_KEY: &str = "sshpool";
-const KERNEL_TENSOR: &str = "kernel";
-const LARGEST_FILE: u64 = 2 << 30;
 
-#[derive(Serialize, Deserialize)]
-struct Metadata<T> {
+#[derive(Serialize)]
+struct Metadata<'a> {
     format_version: u32,
     #[serde(flatten)]
-    description: T,
+    description: &'a Description,
 }
 
 /// Reads the version alone, as a newer file's other fields may not parse.
@@ -33,114 +26,76 @@ struct Version {
     format_version: u32,
 }
 
-type Cause = Box<dyn std::error::Error>;
-
-impl Classifier {
-    /// Opens a model file of a built-in method, whichever backend trained it.
-    pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self> {
-        Self::load_with(path, device, METHODS)
-    }
-
-    /// Opens a model file of one of these methods.
-    pub fn load_with(path: impl AsRef<Path>, device: &Device, methods: &[Method]) -> Result<Self> {
-        let (path, device) = (path.as_ref(), device.clone().without_autodiff());
-        read(path, &device, methods).map_err(|cause| fault(path, cause))
-    }
-
-    /// Writes the model file atomically. An existing file is an error unless `overwrite` is set.
-    pub fn save(&self, path: impl AsRef<Path>, overwrite: bool) -> Result<()> {
-        let bytes = self.to_bytes().map_err(|cause| fault(path.as_ref(), cause))?;
-        Ok(sshpool_data::write_atomically(path.as_ref(), overwrite, |file| file.write_all(&bytes))?)
-    }
-
-    fn to_bytes(&self) -> std::result::Result<Vec<u8>, Cause> {
-        let tensors: Vec<(String, Dtype, Vec<usize>, Vec<u8>)> = match &self.model {
-            Model::Network(network) => weights_of(network, None)
-                .into_iter()
-                .map(|(name, (shape, numbers))| {
-                    (
-                        name,
-                        Dtype::F32,
-                        shape,
-                        numbers.iter().flat_map(|x| x.to_le_bytes()).collect(),
-                    )
-                })
-                .collect(),
-            Model::Kernel(kernel) => {
-                let bytes = kernel.to_bytes();
-                vec![(KERNEL_TENSOR.into(), Dtype::U8, vec![bytes.len()], bytes)]
-            }
-        };
-        let mut views = Vec::new();
-        for (name, dtype, shape, bytes) in &tensors {
-            views.push((name, TensorView::new(*dtype, shape.clone(), bytes)?));
-        }
-        let metadata = Metadata { format_version: FORMAT_VERSION, description: &self.description };
-        let metadata = HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&metadata)?)]);
-        Ok(safetensors::serialize(views, Some(metadata))?)
-    }
+pub(crate) fn fault(cause: impl Display) -> Error {
+    Error::ModelBytes(cause.to_string())
 }
 
-fn fault(path: &Path, cause: Cause) -> Error {
-    Error::ModelFile { path: path.into(), cause: cause.to_string() }
-}
-
-fn read(
-    path: &Path,
-    device: &Device,
-    methods: &[Method],
-) -> std::result::Result<Classifier, Cause> {
-    let file = std::fs::metadata(path)?;
-    if !file.is_file() || file.len() > LARGEST_FILE {
-        return Err("a model is a file of at most 2 GiB".into());
+pub(crate) fn encode(description: &Description, tensors: &Tensors) -> Result<Vec<u8>> {
+    let encoded: Vec<_> = tensors.values().map(|(_, elements)| bytes_of(elements)).collect();
+    let mut views = Vec::new();
+    for ((name, (shape, _)), (dtype, bytes)) in tensors.iter().zip(&encoded) {
+        views.push((name, TensorView::new(*dtype, shape.clone(), bytes).map_err(fault)?));
     }
-    let bytes = std::fs::read(path)?;
-    let tensors = SafeTensors::deserialize(&bytes)
-        .map_err(|cause| format!("not a safetensors file, or cut off ({cause})"))?;
-    let description = describe(&bytes)?;
-    let method = Method::find(methods, &description.method)?;
-    let model = if method.is_kernel() {
-        let kernel = Wlsk::from_bytes(tensors.tensor(KERNEL_TENSOR)?.data())?;
-        if kernel.classes() != description.classes.len() {
-            return Err("the kernel and the class names disagree".into());
-        }
-        Model::Kernel(kernel)
-    } else {
-        // Twice the file's weights leaves room for those that a method makes and then discards.
-        let mut init = Init::placeholders(bytes.len() / 2, device);
-        let network = method.build(&description.model, &description.shape, &mut init)?;
-        Model::Network(replace_weights(network, read_weights(&tensors)?)?)
-    };
-    Ok(Classifier::new(description, model, device))
+    let metadata = Metadata { format_version: FORMAT_VERSION, description };
+    let json = serde_json::to_string(&metadata).map_err(fault)?;
+    safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), json)]))).map_err(fault)
 }
 
-fn describe(bytes: &[u8]) -> std::result::Result<Description, Cause> {
-    let header = SafeTensors::read_metadata(bytes)?.1;
+pub(crate) fn decode(bytes: &[u8]) -> Result<(Description, Tensors)> {
+    let file = SafeTensors::deserialize(bytes)
+        .map_err(|cause| fault(format!("not a safetensors file, or cut off ({cause})")))?;
+    let (description, mut tensors) = (description_in(bytes)?, Tensors::new());
+    for (name, view) in file.iter() {
+        let unreadable = || fault(format!("the tensor {name} does not hold finite 32-bit floats"));
+        let elements = elements_of(&view).ok_or_else(unreadable)?;
+        tensors.insert(name.into(), (view.shape().to_vec(), elements));
+    }
+    Ok((description, tensors))
+}
+
+fn description_in(bytes: &[u8]) -> Result<Description> {
+    let (_, header) = SafeTensors::read_metadata(bytes).map_err(fault)?;
     let json = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
-    let json = json.ok_or("a safetensors file, but not one that sshpool wrote")?;
-    let damaged = |cause| format!("its metadata is damaged: {cause}");
+    let json = json.ok_or_else(|| fault("a safetensors file, but not one that sshpool wrote"))?;
+    let damaged = |cause| fault(format!("its metadata is damaged: {cause}"));
     let version = serde_json::from_str::<Version>(json).map_err(damaged)?.format_version;
     if version > FORMAT_VERSION {
         let known = format!("this sshpool reads up to {FORMAT_VERSION}: install a newer one");
-        return Err(format!("the model has format version {version}, and {known}").into());
+        return Err(fault(format!("the model has format version {version}, and {known}")));
     }
     let description: Description = serde_json::from_str(json).map_err(damaged)?;
-    description.encoder.validate()?;
+    description.encoder.validate().map_err(fault)?;
     let Description { shape, encoder, classes, .. } = &description;
     if classes.len() < 2 || !shape.suits(encoder, classes.len()) {
-        return Err("its metadata is damaged: the features, classes and sizes disagree".into());
+        return Err(fault("its metadata is damaged: the features, classes and sizes disagree"));
     }
     Ok(description)
 }
 
-fn read_weights(tensors: &SafeTensors) -> std::result::Result<Weights, Cause> {
-    let read = |(name, view): (&str, TensorView)| {
-        let numbers: Vec<f32> =
-            view.data().as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect();
-        if view.dtype() != Dtype::F32 || !numbers.iter().all(|number| number.is_finite()) {
-            return Err(format!("the tensor {name} does not hold finite 32-bit floats").into());
+fn bytes_of(elements: &Elements) -> (Dtype, Vec<u8>) {
+    match elements {
+        Elements::Floats(all) => (Dtype::F32, all.iter().flat_map(|x| x.to_le_bytes()).collect()),
+        Elements::Integers(all) => (Dtype::I64, all.iter().flat_map(|x| x.to_le_bytes()).collect()),
+        Elements::Booleans(all) => (Dtype::BOOL, all.iter().map(|&x| x.into()).collect()),
+        Elements::Bytes(all) => (Dtype::U8, all.clone()),
+    }
+}
+
+/// `None` for floats that are not finite, and for a type that no model has.
+fn elements_of(view: &TensorView) -> Option<Elements> {
+    let bytes = view.data();
+    match view.dtype() {
+        Dtype::F32 => {
+            let floats: Vec<f32> =
+                bytes.as_chunks().0.iter().map(|x| f32::from_le_bytes(*x)).collect();
+            floats.iter().all(|x| x.is_finite()).then_some(Elements::Floats(floats))
         }
-        Ok((name.to_owned(), (view.shape().to_vec(), numbers)))
-    };
-    tensors.iter().map(read).collect()
+        Dtype::I64 => {
+            let integers = bytes.as_chunks().0.iter().map(|x| i64::from_le_bytes(*x));
+            Some(Elements::Integers(integers.collect()))
+        }
+        Dtype::BOOL => Some(Elements::Booleans(bytes.iter().map(|&x| x != 0).collect())),
+        Dtype::U8 => Some(Elements::Bytes(bytes.to_vec())),
+        _ => None,
+    }
 }

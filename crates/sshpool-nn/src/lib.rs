@@ -1,9 +1,9 @@
 //! SSHPool and the pooling methods it is compared with, as Burn modules.
 //!
-//! - To classify graphs with a saved model, use [`Classifier`].
+//! - To train, use `sshpool-fit`. To classify graphs with a saved model, use [`Classifier`].
 //! - To pool inside your own module, make a level with [`pool::SshPoolConfig`], and give it a
 //!   [`GraphBatch`].
-//! - To add a method, implement [`Network`] and name it in a [`Method`].
+//! - To add a method, implement [`Network`] and [`Architecture`], and name it in a [`Method`].
 //!
 //! The repository's `examples/` folder has a program for each.
 //!
@@ -11,32 +11,63 @@
 //! on one of Burn's, with the kernels tuned for it.
 //!
 //! Shapes are written `[rows, columns]`: n nodes, d features, G graphs. Weights are `[in, out]`.
+//!
+//! # Panics
+//! A layer panics on an input of another shape than it states, as Burn's own do. Its constructor
+//! panics if it needs more weights than its [`Init`] has left.
 #![warn(missing_docs)]
 
+mod architecture;
 mod classifier;
 mod config;
 pub mod conv;
+mod description;
 mod error;
 mod file;
 mod graph;
 mod init;
 pub mod layer;
+mod method;
 mod model;
 mod network;
 mod pass;
 pub mod pool;
+mod predictor;
+mod shape;
+mod tensors;
 mod weights;
 #[doc(hidden)]
 pub mod wlsk;
 
-pub use classifier::{Classifier, Description, Model, Prediction, Predictions};
+pub use architecture::Architecture;
+pub use classifier::{Classifier, Predictions};
 pub use config::{ConvKind, ModelConfig, Readout, SugarConfig};
+pub use description::Description;
 pub use error::{Error, Result};
 pub use graph::{Batch, Edges, GraphBatch, Prepared, Sample, SparseRows};
 pub use init::{Init, Random};
-pub use model::{DataShape, METHODS, Method};
+pub use method::Method;
+pub use model::METHODS;
 pub use network::{AnyNetwork, Network, Output};
 pub use pass::{LevelTrace, Pass, Trace};
+pub use predictor::{Examples, Lesson, Model, NetworkTrainer, Prediction, Predictor};
+pub use shape::DataShape;
+pub use tensors::{Elements, Tensors};
 pub use weights::{Weights, replace_weights, weights_of};
 pub use wlsk::WlskConfig;
 pub use {sshpool_data as data, sshpool_ops as ops};
+
+/// The [`Architecture`] of each built-in network. Their defaults are those of the preset `paper`.
+pub mod settings {
+    pub use crate::model::adamgnn::AdamGnnSettings;
+    pub use crate::model::dgcnn::DgcnnSettings;
+    pub use crate::model::diffpool::{AbdPoolSettings, DiffPoolSettings};
+    pub use crate::model::gin::GinSettings;
+    pub use crate::model::sepool::SePoolSettings;
+    pub use crate::model::sshpool::{
+        BackboneSettings, BlindSettings, LevelSettings, NoAttentionSettings, NoPoolSettings,
+        RandomPoolSettings, SelectSettings, SshPoolSettings,
+    };
+    pub use crate::model::staged::{AsaPoolSettings, TopKSettings};
+    pub use crate::model::sugar::SugarSettings;
+}

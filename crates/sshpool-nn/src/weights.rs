@@ -12,19 +12,19 @@ use crate::{Error, Result};
 pub type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
 
 #[derive(Default)]
-struct Path(Vec<String>);
+pub(crate) struct Path(Vec<String>);
 
 impl Path {
     /// An enum's variant is no part of a name.
-    fn enter(&mut self, name: &str, container: &str) {
+    pub fn enter(&mut self, name: &str, container: &str) {
         self.0.extend((!container.starts_with("Enum")).then(|| name.to_owned()));
     }
 
-    fn exit(&mut self, container: &str) {
+    pub fn exit(&mut self, container: &str) {
         self.0.pop_if(|_| !container.starts_with("Enum"));
     }
 
-    fn name(&self) -> String {
+    pub fn name(&self) -> String {
         self.0.join(".")
     }
 }
@@ -59,7 +59,8 @@ pub fn weights_of(module: &impl Module, gradients: Option<&Gradients>) -> Weight
     reader.1
 }
 
-/// The module with these weights, whose names and shapes must be exactly its own.
+/// The module with these weights, whose names and shapes must be exactly its own. What was
+/// frozen stays frozen.
 pub fn replace_weights<M: Module>(module: M, weights: Weights) -> Result<M> {
     struct Writer(Path, Weights, Option<String>);
 
@@ -82,7 +83,10 @@ pub fn replace_weights<M: Module>(module: M, weights: Weights) -> Result<M> {
                 Some((_, numbers)) => {
                     return param.map(|old| {
                         let new = constant(numbers, shape, &old.device());
-                        if old.is_autodiff() { new.autodiff().require_grad() } else { new }
+                        match old.is_autodiff() {
+                            true => new.autodiff().set_require_grad(old.is_require_grad()),
+                            false => new,
+                        }
                     });
                 }
             };

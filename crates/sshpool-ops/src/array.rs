@@ -16,16 +16,20 @@ use burn::backend::{
 use burn::tensor::{DType, Device, Shape, Tensor, TensorData};
 
 /// A tensor of fixed numbers, row by row. No gradient reaches it.
+///
+/// # Panics
+/// Unless `shape` holds exactly as many numbers as `values`.
 pub fn constant<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
+    assert_eq!(count, Some(values.len()), "the shape {shape:?} needs a value for each place");
     let device = device.clone().without_autodiff();
-    let data = TensorData::new(values, shape);
     match device.as_dispatch() {
         #[cfg(feature = "flex")]
-        DispatchDevice::Flex(_) => Array::flex(data).into_tensor(),
+        DispatchDevice::Flex(_) => Array::flex(values, shape.into()).into_tensor(),
         #[cfg(feature = "ndarray")]
-        DispatchDevice::NdArray(_) => Array::ndarray(data).into_tensor(),
+        DispatchDevice::NdArray(_) => Array::ndarray(values, shape.into()).into_tensor(),
         #[allow(unreachable_patterns)]
-        _ => Tensor::from_data(data, &device),
+        _ => Tensor::from_data(TensorData::new(values, shape), &device),
     }
 }
 
@@ -71,6 +75,12 @@ impl Array {
         let shape = self.shape();
         let (width, rest) = shape.split_last().expect("a tensor has a dimension");
         [rest.iter().product(), *width]
+    }
+
+    /// Kernels are chosen by an operation's first input, and take every other to be like it.
+    pub fn assert_goes_with(&self, first: &Self) {
+        assert_eq!(self.0.dtype(), first.0.dtype(), "all inputs must have one element type");
+        assert!(self.0.device() == first.0.device(), "all inputs must be on one device");
     }
 
     pub fn is_on_host(&self) -> bool {
@@ -124,24 +134,27 @@ impl Array {
 
     /// A new array on the same host backend.
     pub fn like(&self, values: Vec<f32>, shape: impl Into<Shape>) -> Self {
-        let data = TensorData::new(values, shape);
         match self.0.kind {
             #[cfg(feature = "flex")]
-            Kind::Flex(_) => Self::flex(data),
+            Kind::Flex(_) => Self::flex(values, shape.into()),
             #[cfg(feature = "ndarray")]
-            Kind::NdArray(_) => Self::ndarray(data),
+            Kind::NdArray(_) => Self::ndarray(values, shape.into()),
             #[allow(unreachable_patterns)]
             _ => unreachable!("only host arrays reach the CPU kernels"),
         }
     }
 
     #[cfg(feature = "flex")]
-    fn flex(data: TensorData) -> Self {
+    fn flex(values: Vec<f32>, shape: Shape) -> Self {
+        let data = TensorData::new(values, shape);
         Self::from_kind(Kind::Flex(BackendTensor::Float(FlexTensor::from_data(data))))
     }
 
+    /// Not by way of `TensorData`, from which Burn would check every number again.
     #[cfg(feature = "ndarray")]
-    fn ndarray(data: TensorData) -> Self {
-        Self::from_kind(Kind::NdArray(BackendTensor::Float(NdArrayTensor::from_data(data))))
+    fn ndarray(values: Vec<f32>, shape: Shape) -> Self {
+        let array = ndarray::ArcArray::from_shape_vec(&shape[..], values);
+        let tensor = NdArrayTensor::from(array.expect("a value for each place"));
+        Self::from_kind(Kind::NdArray(BackendTensor::Float(tensor)))
     }
 }

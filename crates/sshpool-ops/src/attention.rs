@@ -4,7 +4,9 @@ use burn::tensor::Tensor;
 
 use crate::autodiff::Call;
 use crate::cpu::attention as cpu;
-use crate::{Pattern, entry_dots, propagate, segment_softmax};
+use crate::pattern::Pattern;
+use crate::segment::segment_softmax;
+use crate::sparse::{entry_dots, propagate};
 
 /// Attention weights: for each row, the softmax of its query's products with its columns' keys.
 ///

@@ -13,7 +13,8 @@ use burn::backend::{
 use burn::tensor::Tensor;
 
 use crate::array::Array;
-use crate::kernels::{Kernels, tuned_for};
+use crate::kernels::Kernels;
+use crate::tuned::tuned_for;
 
 /// The most inputs that an operation has.
 const INPUTS: usize = 3;
@@ -23,6 +24,8 @@ type GradientFn = dyn FnOnce(Array, [bool; INPUTS]) -> [Option<Array>; INPUTS] +
 /// One operation on tuned kernels: takes its inputs out of autodiff, and puts its output back.
 pub(crate) struct Call {
     pub kernels: &'static dyn Kernels,
+    /// The first input, which chose the kernels.
+    first: Array,
     /// The nodes of the inputs that a gradient has to reach.
     parents: [Option<NodeGuard>; INPUTS],
     taken: usize,
@@ -36,7 +39,8 @@ impl Call {
         let context = first.autodiff;
         let (array, node) = unwrapped(first);
         let kernels = tuned_for(&array)?;
-        Some((Self { kernels, parents: [node, None, None], taken: 1, context }, array))
+        let parents = [node, None, None];
+        Some((Self { kernels, first: array.clone(), parents, taken: 1, context }, array))
     }
 
     /// As [`Call::start`], for operations that only the CPU kernels fuse.
@@ -44,12 +48,14 @@ impl Call {
         Self::start(first).filter(|(_, array)| array.is_on_host())
     }
 
+    /// A further input, which must have the device and element type of the first.
     pub fn input<const D: usize>(&mut self, tensor: &Tensor<D>) -> Array {
         let tensor = tensor.clone().into_dispatch();
         if tensor.autodiff != DispatchAutodiffContext::Disabled {
             self.context = tensor.autodiff;
         }
         let (array, node) = unwrapped(tensor);
+        array.assert_goes_with(&self.first);
         self.parents[self.taken] = node;
         self.taken += 1;
         array

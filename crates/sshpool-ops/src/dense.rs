@@ -2,40 +2,11 @@
 
 use burn::tensor::Tensor;
 
+use crate::activation::Activation;
 use crate::array::Array;
 use crate::autodiff::Call;
 use crate::kernels::{Kernels, Transposed};
 use crate::portable;
-
-/// What follows a layer's bias.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Activation {
-    /// `x`
-    Identity,
-    /// `max(x, 0)`
-    Relu,
-    /// `x` where it is positive, else this positive slope times `x`.
-    LeakyRelu(f32),
-    /// `tanh x`
-    Tanh,
-}
-
-impl Activation {
-    /// The slope below zero, unless the activation is curved.
-    pub(crate) fn slope(self) -> Option<f32> {
-        match self {
-            Self::Identity => Some(1.0),
-            Self::Relu => Some(0.0),
-            Self::LeakyRelu(slope) => Some(slope),
-            Self::Tanh => None,
-        }
-    }
-
-    fn gradient(self, kernels: &dyn Kernels, output: &Array, grad: Array) -> Array {
-        if self == Self::Identity { grad } else { kernels.activate_gradient(output, &grad, self) }
-    }
-}
 
 /// `activation(x · weight + bias)`: [n, d], [d, e], \[e\] → [n, e].
 pub fn linear(
@@ -53,7 +24,7 @@ pub fn linear(
     let (kernels, weight, bias) = (call.kernels, call.input(weight), call.optional(bias));
     let y = kernels.linear(&x, &weight, bias.as_ref(), activation);
     call.finish(y.clone(), move |grad, wanted| {
-        let grad = activation.gradient(kernels, &y, grad);
+        let grad = before_activation(kernels, activation, &y, grad);
         [
             wanted[0].then(|| kernels.product(&grad, &weight, Transposed::Right)),
             wanted[1].then(|| kernels.product(&x, &grad, Transposed::Left)),
@@ -71,8 +42,21 @@ pub fn activate(x: &Tensor<2>, bias: Option<&Tensor<1>>, activation: Activation)
     let (kernels, bias) = (call.kernels, call.optional(bias));
     let y = kernels.activate(&x, bias.as_ref(), activation);
     call.finish(y.clone(), move |grad, wanted| {
-        let grad = activation.gradient(kernels, &y, grad);
+        let grad = before_activation(kernels, activation, &y, grad);
         let bias = wanted[1].then(|| kernels.column_sums(&grad));
         [Some(grad), bias, None]
     })
+}
+
+/// The gradient of an activation's input, given that of its output `y`.
+fn before_activation(
+    kernels: &dyn Kernels,
+    activation: Activation,
+    y: &Array,
+    grad: Array,
+) -> Array {
+    match activation {
+        Activation::Identity => grad,
+        _ => kernels.activate_gradient(y, &grad, activation),
+    }
 }

@@ -1,11 +1,11 @@
 //! What a backend must offer for the hand-written backward passes to run on it.
 
-use std::sync::LazyLock;
-
 use burn::tensor::Shape;
 
+use crate::activation::Activation;
+use crate::adam_step::AdamStep;
 use crate::array::Array;
-use crate::{Activation, AdamStep, Pattern};
+use crate::pattern::Pattern;
 
 /// Which factor of a product is transposed.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,18 +66,4 @@ pub(crate) trait Kernels: Sync {
 
     /// The new weights. `moments` is [2, weights], and starts as `None`.
     fn adam(&self, step: &AdamStep, w: &Array, grad: &Array, moments: &mut Option<Array>) -> Array;
-}
-
-/// The tuned kernels of an array's backend, if it has any and `SSHPOOL_PORTABLE_OPS` is not set.
-pub(crate) fn tuned_for(array: &Array) -> Option<&'static dyn Kernels> {
-    static PORTABLE: LazyLock<bool> =
-        LazyLock::new(|| std::env::var_os("SSHPOOL_PORTABLE_OPS").is_some());
-    if *PORTABLE {
-        return None;
-    }
-    #[cfg(feature = "gpu")]
-    if crate::gpu::holds(array) {
-        return Some(&crate::gpu::Gpu);
-    }
-    array.is_on_host().then_some(&crate::cpu::Cpu)
 }

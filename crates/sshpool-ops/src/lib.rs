@@ -4,19 +4,34 @@
 //! on tuned kernels where this crate was built with the tensor's backend (features `flex`,
 //! `ndarray`, `wgpu` and `cuda`), and on Burn's stock operations anywhere else.
 //!
-//! Operations panic when shapes disagree, as Burn's own do.
+//! ```
+//! use sshpool_ops::{Pattern, column, propagate, values};
+//!
+//! # let device = sshpool_ops::testing::devices()[0].1.clone();
+//! // On the path 0 - 1 - 2, each node sums its neighbours' numbers.
+//! let path = Pattern::from_rows([vec![1], vec![0, 2], vec![1]], 3);
+//! let x = column(vec![1.0, 10.0, 100.0], &device);
+//! assert_eq!(values(&propagate(&path, None, &x)), [10.0, 101.0, 10.0]);
+//! ```
+//!
+//! # Panics
+//! Like Burn's own, every operation panics unless its inputs have the shapes that it states, one
+//! device and one element type.
 #![warn(missing_docs)]
 #![cfg_attr(
     not(any(feature = "flex", feature = "ndarray")),
     allow(unused, unreachable_code, reason = "no backend uses the CPU kernels")
 )]
 
+mod activation;
 mod adam;
+mod adam_step;
 mod array;
 mod attention;
 mod autodiff;
 mod cpu;
 mod dense;
+mod floors;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod kernels;
@@ -26,17 +41,22 @@ mod pattern;
 mod portable;
 mod segment;
 mod select;
+mod simd;
 mod sparse;
 #[doc(hidden)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
+pub use activation::Activation;
 #[doc(hidden)]
-pub use adam::{AdamStep, adam};
+pub use adam::adam;
+#[doc(hidden)]
+pub use adam_step::AdamStep;
 pub use array::{column, constant, values};
 pub use attention::{attend, attend_within};
-pub use dense::{Activation, activate, linear};
+pub use dense::{activate, linear};
 pub use loss::cross_entropy;
 pub use norm::{batch_norm, batch_norm_with, layer_norm, unit_rows};
 pub use pattern::Pattern;

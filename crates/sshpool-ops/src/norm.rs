@@ -2,14 +2,13 @@
 
 use burn::tensor::Tensor;
 
+use crate::activation::Activation;
+use crate::array::values;
 use crate::autodiff::Call;
 use crate::cpu::norm as cpu;
-use crate::{Activation, portable, row_dots, scale_rows};
-
-/// Added to every variance, as in PyTorch.
-pub(crate) const EPSILON: f32 = 1e-5;
-/// No row is divided by a smaller length, as in PyTorch.
-pub(crate) const SHORTEST: f32 = 1e-12;
+use crate::floors::SHORTEST;
+use crate::portable;
+use crate::sparse::{row_dots, scale_rows};
 
 /// `activation(scale · (x − mean) / √(variance + ε) + shift)`, with each column's own statistics.
 ///
@@ -52,7 +51,7 @@ pub fn batch_norm_with(
     let Some((mut call, x)) = Call::start_on_host(x).filter(|_| needs_no_gradient) else {
         return portable::batch_norm(x, moments, scale, shift, activation);
     };
-    let (scale, shift, moments) = (call.input(scale), call.input(shift), crate::values(moments));
+    let (scale, shift, moments) = (call.input(scale), call.input(shift), values(moments));
     let y = cpu::by_column(&x.floats(), &moments, &scale.floats(), &shift.floats(), activation);
     x.like(y, x.shape()).into_tensor()
 }

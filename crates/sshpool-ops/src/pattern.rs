@@ -1,11 +1,23 @@
 //! Which rows of one matrix feed which rows of another.
 
+use std::any::Any;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
+
+use crate::simd::vectorised;
 
 /// Where a sparse matrix has entries, in compressed rows. Cloning is cheap.
 ///
 /// One type describes a graph's edges, a cluster's members, a graph's nodes and a look-up.
+///
+/// ```
+/// use sshpool_ops::Pattern;
+///
+/// // The path 0 - 1 - 2: each row lists a node's neighbours.
+/// let path = Pattern::from_rows([vec![1], vec![0, 2], vec![1]], 3);
+/// assert_eq!((path.rows(), path.entries(), path.row(1)), (3, 4, &[0, 2][..]));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Pattern(Arc<Rows>);
 
@@ -18,8 +30,9 @@ struct Rows {
     /// Known only of a pattern that was made as blocks.
     blocks: Option<Vec<Block>>,
     entry_rows: OnceLock<Vec<u32>>,
-    #[cfg(feature = "gpu")]
-    uploads: crate::gpu::Uploads,
+    /// What a backend derives from the pattern, such as its copies on a GPU.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+    cache: OnceLock<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
 }
 
 /// Rows that each have an entry in every one of some columns. None of the ranges is empty.
@@ -34,14 +47,17 @@ impl Pattern {
     /// Row `r` has entries in the columns `columns[offsets[r]..offsets[r + 1]]`.
     ///
     /// # Panics
-    /// Unless the offsets rise from 0 to `columns.len()` and every column is below `width`.
+    /// Unless the offsets rise from 0 to `columns.len()` and every column is below `width`; or
+    /// if there are 2³² rows or columns, or more.
     pub fn new(offsets: Vec<u32>, columns: Vec<u32>, width: usize) -> Self {
-        // The kernels rely on these two checks, and make none of their own for each entry.
+        // The kernels rely on these checks, and make none of their own for each entry.
+        let is_countable = u32::try_from(width.max(offsets.len().saturating_sub(1))).is_ok();
+        assert!(is_countable, "a pattern has fewer than 2³² rows and columns");
         let spans = offsets.first() == Some(&0)
             && offsets.last().map(|&end| end as usize) == Some(columns.len());
-        assert!(spans && crate::cpu::ascends(&offsets), "offsets must rise from 0 to the entries");
+        assert!(spans && ascends(&offsets), "offsets must rise from 0 to the entries");
         assert!(
-            columns.is_empty() || (crate::cpu::largest(&columns) as usize) < width,
+            columns.is_empty() || (largest(&columns) as usize) < width,
             "a column is not below the width, {width}"
         );
         Self::assemble(offsets, columns.into(), width, None)
@@ -59,12 +75,14 @@ impl Pattern {
             width,
             blocks,
             entry_rows: OnceLock::new(),
-            #[cfg(feature = "gpu")]
-            uploads: Default::default(),
+            cache: OnceLock::new(),
         }))
     }
 
     /// A pattern with the given columns in each row.
+    ///
+    /// # Panics
+    /// As [`Pattern::new`] does.
     pub fn from_rows<R: IntoIterator<Item = u32>>(
         rows: impl IntoIterator<Item = R>,
         width: usize,
@@ -78,6 +96,9 @@ impl Pattern {
     }
 
     /// Consecutive runs of columns: row `r` holds `offsets[r]..offsets[r + 1]`.
+    ///
+    /// # Panics
+    /// Unless the offsets rise from 0.
     pub fn segments(offsets: Vec<u32>) -> Self {
         let end = offsets.last().copied().unwrap_or(0);
         Self::new(offsets, (0..end).collect(), end as usize)
@@ -86,12 +107,16 @@ impl Pattern {
     /// Full blocks along the diagonal, which the CPU multiplies as dense matrices.
     ///
     /// Both patterns are [`Pattern::segments`]: the rows of each block, and its columns.
+    ///
+    /// # Panics
+    /// Unless both have as many rows; or if the blocks have 2³² entries or more.
     pub fn blocks(rows: &Self, columns: &Self) -> Self {
         assert_eq!(rows.rows(), columns.rows(), "both patterns need a row per block");
         let (mut offsets, mut blocks, mut end) = (vec![0], Vec::new(), 0);
         for (rows, columns) in (0..rows.rows()).map(|at| (rows.span(at), columns.span(at))) {
-            let entries = end..end + rows.len() * columns.len();
-            assert!(u32::try_from(entries.end).is_ok(), "a pattern has fewer than 2³² entries");
+            let next = end as u64 + rows.len() as u64 * columns.len() as u64;
+            let next = u32::try_from(next).expect("a pattern has fewer than 2³² entries");
+            let entries = end..next as usize;
             offsets.extend((1..=rows.len()).map(|row| (end + row * columns.len()) as u32));
             end = entries.end;
             blocks.extend((!entries.is_empty()).then_some(Block { rows, columns, entries }));
@@ -104,6 +129,9 @@ impl Pattern {
     }
 
     /// `per_row` consecutive entries of `columns` in each row.
+    ///
+    /// # Panics
+    /// Unless `columns` fills whole rows, and every column is below `width`.
     pub fn uniform(columns: Vec<u32>, per_row: usize, width: usize) -> Self {
         let rows = (columns.len() / per_row) as u32;
         Self::new((0..rows + 1).map(|row| row * per_row as u32).collect(), columns, width)
@@ -115,6 +143,9 @@ impl Pattern {
     }
 
     /// Row `g` holds, in ascending order, every `i` with `group[i] == g`.
+    ///
+    /// # Panics
+    /// Unless every group is below `count`.
     pub fn groups(group: &[u32], count: usize) -> Self {
         let mut offsets = vec![0u32; count + 1];
         for &g in group {
@@ -195,8 +226,22 @@ impl Pattern {
         (Self::new(by_column.offsets().to_vec(), columns, self.rows()), order)
     }
 
+    /// The backend's cache, which starts empty and lasts as long as the pattern.
     #[cfg(feature = "gpu")]
-    pub(crate) fn uploads(&self) -> &crate::gpu::Uploads {
-        &self.0.uploads
+    pub(crate) fn cache<T: Any + Default + Send + Sync>(&self) -> &T {
+        let cache = &self.0.cache.get_or_init(|| AssertUnwindSafe(Box::new(T::default()))).0;
+        cache.downcast_ref().expect("only the GPU kernels keep a cache")
     }
+}
+
+fn largest(list: &[u32]) -> u32 {
+    #[inline(always)]
+    fn kernel(_: impl pulp::Simd, list: &[u32]) -> u32 {
+        list.iter().fold(0, |top, &value| top.max(value))
+    }
+    vectorised!(kernel(list))
+}
+
+fn ascends(list: &[u32]) -> bool {
+    list.iter().zip(list.iter().skip(1)).fold(true, |so_far, (a, b)| so_far & (a <= b))
 }

@@ -6,9 +6,11 @@
 use burn::tensor::activation::{leaky_relu, log_softmax, relu, softmax};
 use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor, TensorData};
 
-use crate::adam::{self, AdamStep};
-use crate::norm::EPSILON;
-use crate::{Activation, Pattern, Selection, constant, values};
+use crate::activation::Activation;
+use crate::adam_step::{self as adam, AdamStep};
+use crate::array::{constant, values};
+use crate::floors::EPSILON;
+use crate::pattern::Pattern;
 
 fn indices(list: &[u32], device: &Device) -> Tensor<1, Int> {
     let list: Vec<i64> = list.iter().map(|&index| index.into()).collect();
@@ -81,12 +83,13 @@ pub fn activate(x: &Tensor<2>, bias: Option<&Tensor<1>>, activation: Activation)
     }
 }
 
-pub fn select(x: &Tensor<2>, weight: &Tensor<2>) -> Selection {
+/// Each row's cluster, and its gate.
+pub fn select(x: &Tensor<2>, weight: &Tensor<2>) -> (Vec<u32>, Tensor<2>) {
     let logits = x.clone().matmul(weight.clone());
     let chosen = logits.clone().argmax(1);
     let cluster = values(&chosen.clone().float()).into_iter().map(|c| c as u32).collect();
     let probability = softmax(logits, 1).gather(1, chosen);
-    Selection { cluster, gate: probability.clone() - probability.detach() + 1.0 }
+    (cluster, probability.clone() - probability.detach() + 1.0)
 }
 
 pub fn moments(x: &Tensor<2>) -> Tensor<2> {

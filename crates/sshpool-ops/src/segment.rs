@@ -2,9 +2,12 @@
 
 use burn::tensor::Tensor;
 
+use crate::array::column;
 use crate::autodiff::Call;
 use crate::cpu::segment as cpu;
-use crate::{Pattern, column, gather, portable, propagate};
+use crate::pattern::Pattern;
+use crate::portable;
+use crate::sparse::{gather, propagate};
 
 /// The sum of the rows of `x` that each row of the pattern lists: [width, d] → [rows, d].
 pub fn segment_sum(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {

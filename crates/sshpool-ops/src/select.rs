@@ -22,7 +22,10 @@ pub struct Selection {
 /// the backward pass computes the probabilities. On a GPU this is one read-back.
 pub fn select(x: &Tensor<2>, weight: &Tensor<2>) -> Selection {
     assert_eq!(x.dims()[1], weight.dims()[0], "x needs a column per row of the weight");
-    let Some((mut call, x)) = Call::start(x) else { return portable::select(x, weight) };
+    let Some((mut call, x)) = Call::start(x) else {
+        let (cluster, gate) = portable::select(x, weight);
+        return Selection { cluster, gate };
+    };
     let (kernels, weight) = (call.kernels, call.input(weight));
     let (cluster, ones) = kernels.select(&x, &weight);
     let chosen = cluster.clone();

@@ -4,7 +4,8 @@ use burn::tensor::Tensor;
 
 use crate::autodiff::Call;
 use crate::kernels::Sparse;
-use crate::{Pattern, portable};
+use crate::pattern::Pattern;
+use crate::portable;
 
 /// `y[r] = Σ weights[e] · x[column(e)]` over the entries `e` of row `r`; weights default to 1.
 ///

@@ -65,3 +65,14 @@ pub fn assert_close(what: &str, actual: &[f32], expected: &[f32], tolerance: f32
         assert!((a - e).abs() <= tolerance * e.abs().max(1.0), "{what}[{at}] is {a}, not {e}");
     }
 }
+
+/// Asserts that `attempt` panics, with `cause` in its message.
+#[track_caller]
+pub fn assert_panics<T>(cause: &str, attempt: impl FnOnce() -> T) {
+    let Err(panic) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)) else {
+        panic!("there was no panic about `{cause}`");
+    };
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    let message = owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+    assert!(message.contains(cause), "`{message}` does not say `{cause}`");
+}

@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::testing::{assert_close, devices};
+use crate::testing::{assert_close, assert_panics, devices};
 use crate::*;
 
 /// Widths that take every tile size, and are no multiple of any vector's.
@@ -66,9 +66,9 @@ fn check(shapes: &[[usize; 2]], tuned: Operation, portable: Operation) {
         compare(name, device);
     }
     for set in instruction_sets() {
-        cpu::simd::FORCED.set(Some(set));
+        simd::FORCED.set(Some(set));
         compare(&format!("{set:?}"), cpu);
-        cpu::simd::FORCED.set(None);
+        simd::FORCED.set(None);
     }
 }
 
@@ -251,7 +251,8 @@ fn selection() {
     };
     for (n, d, k) in [(1, 1, 1), (70, 20, 128), (333, 7, 5), (40, 33, 19)] {
         check(&[[n, d], [d, k]], &|t| both(select(&t[0], &t[1])), &|t| {
-            both(portable::select(&t[0], &t[1]))
+            let (cluster, gate) = portable::select(&t[0], &t[1]);
+            both(Selection { cluster, gate })
         });
     }
 }
@@ -330,4 +331,40 @@ fn kernels_work_under_gradient_checkpointing() {
     let x = Tensor::<2>::from_floats([[1.0], [2.0]], &device).require_grad();
     let y = gather(&(x.clone() * 3.0), &[1, 1]) * x.clone();
     assert_eq!(values(&x.grad(&y.sum().backward()).unwrap()), [6.0, 15.0]);
+}
+
+#[test]
+fn a_pattern_refuses_what_the_kernels_could_not_index() {
+    assert_panics("fewer than 2³²", || Pattern::new(vec![0, 1], vec![9], usize::MAX / 4 + 2));
+    assert_panics("below the width", || Pattern::new(vec![0, 1], vec![4], 4));
+    for offsets in [vec![], vec![1, 2], vec![0, 1], vec![0, 3, 2]] {
+        assert_panics("offsets must rise", || Pattern::new(offsets, vec![0, 0], 1));
+    }
+    let side = Pattern::segments(vec![0, 1 << 16]);
+    assert_panics("fewer than 2³²", || Pattern::blocks(&side, &side));
+}
+
+#[test]
+fn a_shape_must_hold_its_values() {
+    for shape in [[2, 1], [usize::MAX / 2 + 1, 2]] {
+        assert_panics("a value for each place", || constant(Vec::new(), shape, &devices()[0].1));
+    }
+}
+
+#[test]
+fn inputs_of_another_element_type_or_device_are_refused() {
+    use burn::tensor::FloatDType;
+
+    let tuned: Vec<_> = devices().iter().filter(|(name, _)| *name != "tch").collect();
+    for (at, (name, device)) in tuned.iter().enumerate() {
+        let x = column(vec![1.0, 2.0], device);
+        let other =
+            x.clone().cast(if *name == "ndarray" { FloatDType::F64 } else { FloatDType::F16 });
+        let step = AdamStep::new(1, 0.1, 0.0);
+        assert_panics("one element type", || scale_rows(&x, &other));
+        assert_panics("one element type", || adam(&step, x.clone(), other.clone(), None));
+        for (_, elsewhere) in &tuned[..at] {
+            assert_panics("one device", || scale_rows(&x, &column(vec![1.0, 2.0], elsewhere)));
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
-use crate::grid::{flatten, show};
+use crate::keys::{flatten, show};
 use crate::record::{DataRecord, ModelRecord};
 
 pub(crate) fn of_data(old: &DataRecord, new: &DataRecord) -> Option<String> {

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use csv::StringRecord;
 use encoding_rs_io::DecodeReaderBytes;
+use sshpool_data::summary::distinct;
 use sshpool_data::{same_label, spreadsheet_plain};
 
 use crate::predictions::COLUMNS;
 use crate::record::{FitHead, MetricValues, ModelRecord};
-use crate::report::distinct;
 use crate::results::{Cell, Data, Outer, Results, Source};
 use crate::{Error, Metric, Result, Scores};
 
@@ -296,6 +296,7 @@ fn cell(data: &Arc<Data>, name: String, guesses: Guesses) -> Parsed<Cell> {
         seed: 0,
         metric: Metric::default(),
         candidates: Vec::new(),
+        by_dataset: Default::default(),
     };
     let repeats = finished.last().map_or(1, |outer| outer.fold.repeat + 1);
     Ok(Cell { data: data.clone(), model: Arc::new(model), repeats, finished, failures: Vec::new() })

@@ -1,20 +1,45 @@
 //! From a grid of settings to a model's distinct candidates.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value};
+use sshpool_data::Dataset;
 
 use crate::error::require;
-use crate::record::{Candidate, ModelRecord, derive_seed};
+use crate::identity::derive_seed;
+use crate::keys::{describe, flatten};
+use crate::record::{Candidate, ModelRecord};
 use crate::{Error, Result, Setting, StudySpec, Trainer};
 
 /// The most grid points tried for one model.
 const MOST_POINTS: usize = 10_000;
 
-/// Resolves every candidate of the model or variant `name`.
-pub(crate) fn resolve(spec: &StudySpec, name: &str, trainer: &dyn Trainer) -> Result<ModelRecord> {
+/// The grid of one model or variant.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid<'a> {
+    pub trainer: &'a dyn Trainer,
+    pub spec: &'a StudySpec,
+    pub name: &'a str,
+    /// `None` for the settings that hold in general.
+    pub dataset: Option<&'a Dataset>,
+    /// Keys that the model does not read make candidates too, as they do in older studies.
+    pub with_unread_keys: bool,
+}
+
+/// Resolves every candidate of a grid.
+pub(crate) fn resolve(grid: Grid) -> Result<ModelRecord> {
+    let Grid { trainer, spec, name, .. } = grid;
     let (model, fixed) = base(spec, name);
-    let axes = axes(spec, name)?;
+    let is_tried = |(key, values): &Axis| {
+        grid.with_unread_keys || values.iter().any(|value| reads(trainer, model, key, value))
+    };
+    let (axes, unread): (Vec<_>, Vec<_>) = axes(spec, name)?.into_iter().partition(is_tried);
+    // A misspelt key or a bad value is an error all the same.
+    for (key, values) in unread {
+        for value in values {
+            configure(grid, model, &[fixed.as_slice(), &[(key.clone(), value)]].concat())?;
+        }
+    }
     let size = axes.iter().try_fold(1usize, |size, (_, values)| size.checked_mul(values.len()));
     let size =
         size.ok_or_else(|| Error::Invalid(format!("the grid of {name} is too large to count")))?;
@@ -28,7 +53,7 @@ pub(crate) fn resolve(spec: &StudySpec, name: &str, trainer: &dyn Trainer) -> Re
     let mut found: HashMap<String, (usize, Candidate)> = HashMap::new();
     for index in shuffled(size, spec.sample_seed).take(MOST_POINTS) {
         let point = point(&axes, index);
-        let config = configure(trainer, model, &[fixed.as_slice(), &point].concat())?;
+        let config = configure(grid, model, &[fixed.as_slice(), &point].concat())?;
         let fresh = Candidate { settings: point.iter().cloned().collect(), config };
         let (first, candidate) = found.entry(fresh.config.to_string()).or_insert((index, fresh));
         *first = index.min(*first);
@@ -45,7 +70,23 @@ pub(crate) fn resolve(spec: &StudySpec, name: &str, trainer: &dyn Trainer) -> Re
         seed: spec.seed,
         metric: spec.metric,
         candidates: in_order.into_values().collect(),
+        by_dataset: BTreeMap::new(),
     })
+}
+
+/// Whether a stored model has candidates for a key that it does not read.
+pub(crate) fn has_unread_keys(stored: &ModelRecord, trainer: &dyn Trainer) -> bool {
+    let settings = || stored.candidates.iter().flat_map(|candidate| &candidate.settings);
+    let keys: BTreeSet<&String> = settings().map(|(key, _)| key).collect();
+    keys.into_iter().any(|wanted| {
+        !settings().any(|(key, value)| key == wanted && reads(trainer, &stored.model, key, value))
+    })
+}
+
+/// Whether a model reads a setting. Of one that is a whole table, any key will do.
+fn reads(trainer: &dyn Trainer, model: &str, key: &str, value: &Value) -> bool {
+    let keys = flatten(&Map::from_iter([(key.into(), value.clone())]));
+    keys.keys().any(|key| trainer.reads(model, key))
 }
 
 /// A grid for a misspelt model would otherwise be ignored.
@@ -58,34 +99,22 @@ pub(crate) fn check_model_grids(spec: &StudySpec, trainer: &dyn Trainer) -> Resu
     Ok(())
 }
 
-/// Settings as `key=value, key=value`.
-pub(crate) fn describe<'a>(settings: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
-    let words: Vec<_> =
-        settings.into_iter().map(|(key, value)| format!("{key}={}", show(value))).collect();
-    words.join(", ")
-}
-
-/// A value as the user would type it.
-pub(crate) fn show(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
-}
-
-/// Nested tables as dotted keys: TOML nests a dotted key unless it is quoted.
-pub(crate) fn flatten(table: &Map<String, Value>) -> BTreeMap<String, Value> {
-    let mut flat = BTreeMap::new();
-    for (key, value) in table {
-        match value {
-            Value::Object(inner) => {
-                flat.extend(
-                    flatten(inner)
-                        .into_iter()
-                        .map(|(rest, value)| (format!("{key}.{rest}"), value)),
-                );
+impl StudySpec {
+    /// Each model with its variant's settings: alone, and then with each single value of its grid.
+    ///
+    /// That shows every setting that the study makes, without going through every grid point.
+    pub fn single_changes(&self) -> Result<Vec<(&str, Vec<Setting>)>> {
+        let mut changes = Vec::new();
+        for name in &self.models {
+            let (model, fixed) = base(self, name);
+            changes.push((model, fixed.clone()));
+            for (key, values) in axes(self, name)? {
+                let with = |value| (model, [fixed.as_slice(), &[(key.clone(), value)]].concat());
+                changes.extend(values.into_iter().map(with));
             }
-            _ => flat.extend([(key.clone(), value.clone())]),
         }
+        Ok(changes)
     }
-    flat
 }
 
 fn base<'a>(spec: &'a StudySpec, name: &'a str) -> (&'a str, Vec<Setting>) {
@@ -95,8 +124,12 @@ fn base<'a>(spec: &'a StudySpec, name: &'a str) -> (&'a str, Vec<Setting>) {
     }
 }
 
-fn configure(trainer: &dyn Trainer, model: &str, settings: &[Setting]) -> Result<Value> {
-    let mut config = trainer.resolve(model, settings).map_err(|error| {
+fn configure(grid: Grid, model: &str, settings: &[Setting]) -> Result<Value> {
+    let resolved = match grid.dataset {
+        Some(dataset) => grid.trainer.resolve_on(dataset, model, settings),
+        None => grid.trainer.resolve(model, settings),
+    };
+    let mut config = resolved.map_err(|error| {
         Error::Invalid(match describe(settings.iter().map(|(key, value)| (key, value))) {
             words if words.is_empty() => format!("{model}: {error}"),
             words => format!("{model} with {words}: {error}"),

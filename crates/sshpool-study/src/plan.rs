@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::grid::describe;
+use crate::keys::describe;
 use crate::record::{DataRecord, ModelRecord};
 use crate::report::Table;
 

@@ -5,8 +5,8 @@ use std::io;
 use std::path::Path;
 
 use sshpool_data::spreadsheet_safe;
+use sshpool_data::summary::distinct;
 
-use crate::report::distinct;
 use crate::results::{Cell, Results};
 use crate::{Result, most_probable, store};
 

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use sshpool_data::{Dataset, Split};
 
-use crate::grid::describe;
+use crate::identity::{derive_seed, digest};
+use crate::keys::describe;
 use crate::{Metric, Scores, StudySpec};
 
 /// All that a report needs to know of a data set.
@@ -59,9 +59,37 @@ pub(crate) struct ModelRecord {
     pub seed: u64,
     pub metric: Metric,
     pub candidates: Vec<Candidate>,
+    /// What takes the place of those two on the data sets where they resolve otherwise.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_dataset: BTreeMap<String, Choice>,
+}
+
+/// Candidates, and the metric that chooses among them.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Choice {
+    pub metric: Metric,
+    pub candidates: Vec<Candidate>,
 }
 
 impl ModelRecord {
+    /// The record as it holds for one data set.
+    pub fn on(&self, dataset: &str) -> Self {
+        let (metric, candidates) = match self.by_dataset.get(dataset) {
+            Some(own) => (own.metric, own.candidates.clone()),
+            None => (self.metric, self.candidates.clone()),
+        };
+        let (name, model) = (self.name.clone(), self.model.clone());
+        Self { name, model, seed: self.seed, metric, candidates, by_dataset: BTreeMap::new() }
+    }
+
+    /// Notes how the model resolves on one data set, unless that is as in general.
+    pub fn set_on(&mut self, dataset: &str, own: Self) {
+        if (own.metric, own.digests()) != (self.metric, self.digests()) {
+            let choice = Choice { metric: own.metric, candidates: own.candidates };
+            self.by_dataset.insert(dataset.into(), choice);
+        }
+    }
+
     /// Each candidate's part of a fit's identity.
     pub fn digests(&self) -> Vec<String> {
         self.candidates.iter().map(|candidate| digest(&(&self.model, &candidate.config))).collect()
@@ -222,24 +250,4 @@ impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.fit, self.error)
     }
-}
-
-/// JSON of records, which have no map keys but text and so always serialise.
-pub(crate) fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("records serialise")
-}
-
-fn hash(value: &impl Serialize) -> u128 {
-    let hash = Sha256::digest(json(value));
-    u128::from_be_bytes(std::array::from_fn(|byte| hash[byte]))
-}
-
-/// A name for `value` that is the same on every machine.
-pub(crate) fn digest(value: &impl Serialize) -> String {
-    format!("{:032x}", hash(value))
-}
-
-/// A seed that depends on `value` alone. It has 63 bits, so that TOML can hold it.
-pub(crate) fn derive_seed(value: &impl Serialize) -> u64 {
-    (hash(value) >> 65) as u64
 }

@@ -45,6 +45,11 @@ impl Outer {
         &self.fits[self.chosen]
     }
 
+    /// The candidate that would have won if there were only those in `among`.
+    pub fn best_of(&self, among: &[usize], metric: Metric) -> Option<usize> {
+        choose(&self.fits, among.iter().copied(), metric)
+    }
+
     pub fn body(&self, data: &DataRecord) -> Result<Option<FitBody>> {
         match &self.source {
             Source::File(file) => {
@@ -56,11 +61,7 @@ impl Outer {
 }
 
 /// The best of `among` on the validation graphs. A tie goes to the lower loss, then to the first.
-pub(crate) fn choose(
-    fits: &[FitHead],
-    among: impl Iterator<Item = usize>,
-    metric: Metric,
-) -> Option<usize> {
+fn choose(fits: &[FitHead], among: impl Iterator<Item = usize>, metric: Metric) -> Option<usize> {
     let merit = |candidate: usize| {
         [metric, Metric::Loss]
             .map(|metric| fits[candidate].valid.get(metric).map(|value| metric.merit(value)))
@@ -161,8 +162,7 @@ impl Results {
         if !store.exists()? {
             return Err(Error::file(&store.root, "holds no study; give a folder that `cv` wrote"));
         }
-        let models: Vec<_> =
-            store.models()?.into_iter().map(|listed| Arc::new(listed.record)).collect();
+        let models: Vec<_> = store.models()?.into_iter().map(|listed| listed.record).collect();
         let (mut datasets, mut cells) = (Vec::new(), Vec::new());
         for record in store.datasets()?.into_iter().map(|listed| listed.record) {
             let asked = models.iter().map(|model| store.repeats(&record.name, &model.name));
@@ -179,8 +179,9 @@ impl Results {
             }
             let data = Arc::new(Data { record, folds });
             for (model, asked) in models.iter().zip(asked) {
-                cells
-                    .extend(asked.map(|asked| Cell::read(store, &data, model, asked)).transpose()?);
+                let Some(asked) = asked else { continue };
+                let model = Arc::new(model.on(&data.record.name));
+                cells.push(Cell::read(store, &data, &model, asked)?);
             }
             datasets.push(data);
         }

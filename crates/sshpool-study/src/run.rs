@@ -152,8 +152,8 @@ impl Study<'_> {
     }
 
     fn fit_and_save(&self, fit: &Pending, stop: &AtomicBool) -> Result<Ending> {
-        let (data, model) = (&self.data[fit.data], &self.models[fit.model]);
-        let fold = &data.folds[fit.fold];
+        let data = &self.data[fit.data];
+        let (model, fold) = (&data.models[fit.model], &data.folds[fit.fold]);
         let job = FitJob {
             dataset: data.dataset,
             model: &model.model,

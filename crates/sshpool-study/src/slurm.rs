@@ -7,7 +7,7 @@ use std::process::Command;
 use serde::Serialize;
 
 use crate::error::require;
-use crate::record::digest;
+use crate::identity::digest;
 use crate::{Error, Result, Study, store};
 
 /// Options that the submitting command has dealt with, and whether each takes a value. A task

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use sshpool_data::{BUILT_IN, Dataset, Folds};
 
 use crate::error::require;
-use crate::record::derive_seed;
+use crate::identity::derive_seed;
 use crate::{Metric, Result};
 
 pub(crate) const MOST_REPEATS: usize = 1000;
@@ -87,16 +87,21 @@ impl StudySpec {
             "repeats must be from 1 to {MOST_REPEATS}, not {}",
             self.repeats
         );
-        require!(self.folds >= 2, "folds must be at least 2, not {}", self.folds);
         require!(self.sample != Some(0), "sample must be at least 1");
+        datasets.iter().try_for_each(|dataset| Ok(dataset.check_trainable()?))
+    }
+
+    /// Checks the folds of one data set, given how the study holds for those before it.
+    pub(crate) fn check_folds(&self, earlier: &[Self]) -> Result<()> {
+        require!(self.folds >= 2, "folds must be at least 2, not {}", self.folds);
         if let Some(file) = self.splits.as_ref().filter(|path| path.is_file()) {
             require!(
-                datasets.len() == 1,
+                earlier.iter().all(|other| other.splits != self.splits),
                 "{} holds the folds of one data set; for several, give a folder with DATASET.json for each",
                 file.display()
             );
         }
-        datasets.iter().try_for_each(|dataset| Ok(dataset.check_trainable()?))
+        Ok(())
     }
 
     /// The folds of one repeat.

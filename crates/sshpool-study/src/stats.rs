@@ -1,22 +1,10 @@
-//! Standard errors, ranks and paired tests.
+//! Ranks and paired tests.
 
+use sshpool_data::summary::{self, mean, variance};
 use statrs::distribution::{ContinuousCDF, StudentsT};
-
-use crate::scores::mean;
 
 /// Means of equal scores can differ in their last bits with the order of the sum.
 const TIE: f64 = 1e-12;
-
-/// The sample variance, of two or more values.
-fn variance(values: &[f64]) -> Option<f64> {
-    let centre = mean(values.iter().copied());
-    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
-    (values.len() > 1).then(|| squares / (values.len() - 1) as f64)
-}
-
-pub(crate) fn standard_error(values: &[f64]) -> Option<f64> {
-    Some((variance(values)? / values.len() as f64).sqrt())
-}
 
 /// The statistic and two-sided p-value of the corrected resampled t-test (Nadeau and Bengio, 2003).
 ///
@@ -44,16 +32,13 @@ pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
 
 /// Rank 1 for the highest merit; equals share the mean of their ranks.
 pub(crate) fn ranks(merits: &[f64]) -> Vec<f64> {
-    let rank = |merit: &f64| {
-        let better = merits.iter().filter(|&other| other - merit > TIE).count();
-        let equal = merits.iter().filter(|&other| (other - merit).abs() <= TIE).count();
-        better as f64 + (equal + 1) as f64 / 2.0
-    };
-    merits.iter().map(rank).collect()
+    summary::ranks(merits, TIE)
 }
 
 #[cfg(test)]
 mod tests {
+    use sshpool_data::summary::standard_error;
+
     use super::*;
 
     const A: [f64; 10] = [0.8, 0.75, 0.9, 0.85, 0.7, 0.8, 0.95, 0.75, 0.8, 0.85];

@@ -1,7 +1,8 @@
 //! How a study sees every model: a split in, a result out.
 
-use serde::{Deserialize, Serialize};
-use sshpool_data::{Dataset, Split};
+use sshpool_data::{Dataset, Epoch, Split};
+
+use crate::StudySpec;
 
 /// Any error of a [`Trainer`].
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -17,6 +18,26 @@ pub trait Trainer: Sync {
     /// backend, thread count or path. Grid points with equal configs are one candidate.
     fn resolve(&self, model: &str, settings: &[Setting]) -> Result<serde_json::Value, BoxError>;
 
+    /// [`Self::resolve`] for one data set, which may have settings of its own.
+    fn resolve_on(
+        &self,
+        _dataset: &Dataset,
+        model: &str,
+        settings: &[Setting],
+    ) -> Result<serde_json::Value, BoxError> {
+        self.resolve(model, settings)
+    }
+
+    /// The study as it holds for one data set, which may have its own metric and folds.
+    fn spec_on(&self, _dataset: &Dataset, spec: &StudySpec) -> Result<StudySpec, BoxError> {
+        Ok(spec.clone())
+    }
+
+    /// Whether a dotted key matters to `model`. A grid over one that does not is a single fit.
+    fn reads(&self, _model: &str, _key: &str) -> bool {
+        true
+    }
+
     /// Trains on `job.split.train`, chooses the epoch on `job.split.valid`, and predicts.
     /// Several threads may call this at once.
     fn fit(&self, job: &FitJob) -> Result<FitOutcome, BoxError>;
@@ -29,26 +50,12 @@ pub struct FitJob<'a> {
     pub dataset: &'a Dataset,
     /// The model's name.
     pub model: &'a str,
-    /// What [`Trainer::resolve`] returned.
+    /// What [`Trainer::resolve_on`] returned.
     pub config: &'a serde_json::Value,
     /// Which graphs train, validate and test.
     pub split: &'a Split,
     /// The source of every random number in the fit.
     pub seed: u64,
-}
-
-/// The scores after one pass over the training graphs.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Epoch {
-    /// Mean loss on the training graphs.
-    pub train_loss: f64,
-    /// Mean loss on the validation graphs.
-    pub valid_loss: f64,
-    /// Accuracy on the validation graphs, as a fraction.
-    pub valid_accuracy: f64,
-    /// Accuracy on the test graphs, if it was recorded. It chooses nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub test_accuracy: Option<f64>,
 }
 
 /// What one fit found.

@@ -1,16 +1,17 @@
-//! The `sshpool-train` command line, as a function.
+//! The `sshpool-train` command line, as a function. To fit a model in your own program, use
+//! `sshpool-fit`.
 //!
 //! To run a method of your own through every command, studies included, call [`main`] from your
 //! own binary with [`sshpool_nn::METHODS`] and your [`Method`].
 #![warn(missing_docs)]
 
-mod backend;
 mod cli;
 mod commands;
-mod config;
+mod display;
 mod explain;
-mod fit;
+mod options;
 mod output;
+mod terminal;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -22,7 +23,7 @@ use sshpool_nn::Method;
 
 /// Runs the command that this process was given, with these methods behind `--model`.
 pub fn main(methods: &[Method]) -> ExitCode {
-    let Err(error) = commands::run(cli::parse(methods), methods) else { return ExitCode::SUCCESS };
+    let Err(error) = cli::run(methods) else { return ExitCode::SUCCESS };
     // `| head` closes the pipe on purpose.
     if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

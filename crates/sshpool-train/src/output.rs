@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use sshpool_data::write_atomically;
+use sshpool_fit::{Backend, Method};
 
 /// A line on stderr. Unlike `eprintln!`, it does not panic when nobody is reading.
 pub fn note(message: impl Display) {
@@ -74,6 +75,18 @@ pub fn print(text: impl Display) -> Result<()> {
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     print(serde_json::to_string(value)?)
+}
+
+/// Where a method's fits run, for the record.
+pub fn place_of(method: &Method, backend: Backend) -> String {
+    if method.runs_on_host() { "host".into() } else { backend.to_string() }
+}
+
+/// Says so if a method will not use the backend.
+pub fn note_place_of(name: &str, method: &Method) {
+    if method.runs_on_host() {
+        note(format_args!("{name} runs on the host, whatever the backend"));
+    }
 }
 
 pub fn refuse_to_overwrite(path: &Path, force: bool) -> Result<()> {

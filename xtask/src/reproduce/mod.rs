@@ -5,13 +5,13 @@ mod scores;
 mod tables;
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 use scores::Scores;
 use serde_json::Value;
+use sshpool_data::write_atomically;
 
 use crate::tools::{binary, output, root, run as run_command, splits_folder};
 
@@ -67,7 +67,8 @@ pub fn run(words: &[&str]) -> Result<()> {
         // In the study's own folder, its single repeat would later replace the published ones.
         let folder = STUDIES[0].fit(&binary, "quick", &[&QUICK, options].concat())?;
         let mut scores = Scores::default();
-        scores.take_in(STUDIES[0].name, &STUDIES[0].scores(&binary, &folder)?)?;
+        let found = json(&mut report(&binary, &folder))?;
+        scores.take_in(STUDIES[0].name, &STUDIES[0].scores(&binary, &folder, &found)?)?;
         println!("{}", tables::beside_the_paper(&scores));
         return Ok(());
     }
@@ -105,10 +106,10 @@ impl Study {
         Ok(folder)
     }
 
-    /// The rows of every finished cell, as `report` writes them.
-    fn scores(&self, binary: &Path, folder: &Path) -> Result<Finished> {
-        let results = json(&mut report(binary, folder))?["results"].take();
-        let complete = results.as_array().into_iter().flatten().filter(|c| c["complete"] == true);
+    /// The rows of every finished cell, as `report` writes them. `found` is its JSON.
+    fn scores(&self, binary: &Path, folder: &Path, found: &Value) -> Result<Finished> {
+        let complete =
+            found["results"].as_array().into_iter().flatten().filter(|c| c["complete"] == true);
         let cell = |cell: &Value| {
             serde_json::from_value([&cell["dataset"], &cell["model"]].map(Value::clone).into())
         };
@@ -121,11 +122,12 @@ impl Study {
     fn publish(&self, binary: &Path, folder: &Path) -> Result<()> {
         let file = root().join("docs/results/scores.csv");
         let mut scores = Scores::parse(&fs::read_to_string(&file)?)?;
-        scores.take_in(self.name, &self.scores(binary, folder)?)?;
+        let against = self.from_report.map(|_| ["--against", "sshpool"]);
+        let found = json(report(binary, folder).args(against.iter().flatten()))?;
+        scores.take_in(self.name, &self.scores(binary, folder, &found)?)?;
         write(&file, &scores.to_csv()?)?;
         tables::from_scores(&scores).iter().try_for_each(|(name, table)| fill(name, table))?;
         if let Some(table) = self.from_report {
-            let found = json(report(binary, folder).args(["--against", "sshpool"]))?;
             fill(&format!("{} report", self.name), &table(&found)?)?;
         }
         if let Some(key) = self.plot {
@@ -169,12 +171,7 @@ fn fill(name: &str, table: &str) -> Result<()> {
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
-    // Opened by hand, since a temporary file would otherwise be private to its owner.
-    let folder = path.parent().context("no folder")?;
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
+    Ok(write_atomically(path, true, |file| file.write_all(text.as_bytes()))?)
 }
 
 #[test]

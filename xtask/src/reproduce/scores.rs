@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
+use sshpool_data::summary::standard_error;
 
 use super::{Finished, STUDIES};
 
@@ -113,8 +114,7 @@ impl Cell {
             let (repeat, seeds) = if is_fixed { (0, self.repeats()) } else { (repeat, 1) };
             *units.entry((repeat, fold)).or_default() += 100.0 * accuracy / seeds as f64;
         }
-        let squares: f64 = units.values().map(|unit| (unit - self.percent()).powi(2)).sum();
-        (squares / (units.len() * (units.len() - 1)) as f64).sqrt()
+        standard_error(&Vec::from_iter(units.into_values())).unwrap_or(f64::NAN)
     }
 }
 

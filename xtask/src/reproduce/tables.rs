@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use sshpool_data::summary::{distinct, mean, ranks};
 
 use super::paper::{ACCURACIES, DATASETS, SIZES};
 use super::scores::{Cell, LEAK, Scores};
@@ -41,8 +42,8 @@ impl<'a> Grid<'a> {
     fn new(scores: &'a Scores, studies: &[&str], place: Place) -> Self {
         let of = |study| scores.0.iter().filter(move |cell| cell.key.study == study);
         let cells: Vec<_> = studies.iter().copied().flat_map(of).map(|c| (place(c), c)).collect();
-        let rows = distinct(cells.iter().map(|((row, _), _)| row));
-        let mut columns = distinct(cells.iter().map(|((_, column), _)| column));
+        let rows = distinct(cells.iter().map(|((row, _), _)| row.clone()));
+        let mut columns = distinct(cells.iter().map(|((_, column), _)| column.clone()));
         columns
             .sort_by_key(|name| DATASETS.iter().position(|set| set == name).unwrap_or(usize::MAX));
         Self { rows, columns, cells }
@@ -96,7 +97,7 @@ impl<'a> Grid<'a> {
 pub fn beside_the_paper(scores: &Scores) -> String {
     let mut grid = Grid::new(scores, &["table2"], by_dataset);
     let methods = ACCURACIES.map(|(model, _)| format!("`{model}`"));
-    grid.rows = distinct(methods.iter().chain(&grid.rows));
+    grid.rows = distinct(methods.iter().chain(&grid.rows).cloned());
     let ranks = grid.ranks(&methods).filter(|_| grid.columns == DATASETS);
     let rows = grid.rows.iter().enumerate().map(|(at, row)| {
         let mut figures = grid.figures(row);
@@ -116,14 +117,11 @@ pub fn beside_the_paper(scores: &Scores) -> String {
 
 /// 1 is best, and equals share the mean of their ranks.
 fn average_rank(means: &[Vec<f64>], row: usize) -> f64 {
-    let ahead = |other: &Vec<f64>| {
-        let share = |(theirs, own): (&f64, &f64)| match theirs - own {
-            gap if gap.abs() < 1e-4 => 0.5,
-            gap => f64::from(gap > 0.0),
-        };
-        other.iter().zip(&means[row]).map(share).sum::<f64>()
-    };
-    0.5 + means.iter().map(ahead).sum::<f64>() / means[row].len() as f64
+    // The committed scores are rounded, so means that were equal may differ by this much.
+    const TIE: f64 = 1e-4;
+    let rank_in =
+        |column: usize| ranks(&Vec::from_iter(means.iter().map(|row| row[column])), TIE)[row];
+    mean((0..means[row].len()).map(rank_in))
 }
 
 /// Table I, from `inspect`. The paper's figure is in brackets where it differs.
@@ -187,11 +185,6 @@ pub fn similarity(report: &Value) -> Result<String> {
 fn markdown(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows: String = rows.into_iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
     format!("| {header} |\n|{}\n{rows}", "---|".repeat(header.split('|').count()))
-}
-
-fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    names.into_iter().filter(|name| seen.insert(*name)).cloned().collect()
 }
 
 fn list(value: &Value) -> Result<&Vec<Value>> {

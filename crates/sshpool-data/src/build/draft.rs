@@ -6,7 +6,7 @@ use crate::{
     Error, Kind, Result,
     column::{Column, Labels, Values},
     error::{Place, invalid},
-    text::{exact_number, means_missing, number, quoted, same_id, seems_numeric},
+    text::{EXACT, exact_number, means_missing, number, quoted, same_id, seems_numeric},
 };
 
 pub(super) const BY_FORMAT: &str = "by the format";
@@ -37,6 +37,29 @@ pub(super) struct Cells {
     /// The first word that seems meant as a number, and the first that does not.
     garbled: Option<(Place, String)>,
     real_word: Option<(Place, String)>,
+}
+
+/// A value in memory, which a column takes as it would take the same value in a file.
+pub(super) trait Cell {
+    fn put(&self, column: &mut Draft, row: usize, place: &Place) -> Result<()>;
+}
+
+impl Cell for String {
+    fn put(&self, column: &mut Draft, row: usize, place: &Place) -> Result<()> {
+        column.set(row, self.trim(), place)
+    }
+}
+
+impl Cell for f64 {
+    fn put(&self, column: &mut Draft, row: usize, place: &Place) -> Result<()> {
+        column.set_number(row, *self, || self.to_string(), place)
+    }
+}
+
+impl Cell for i64 {
+    fn put(&self, column: &mut Draft, row: usize, place: &Place) -> Result<()> {
+        column.set_number(row, *self as f64, || self.to_string(), place)
+    }
 }
 
 impl Draft {
@@ -81,6 +104,21 @@ impl Draft {
         });
         put(&mut self.cells.word_codes, row, Some(code), None);
         Ok(())
+    }
+
+    /// Only a value that is too large or not finite gets spelled, as a label or for a message.
+    fn set_number(
+        &mut self,
+        row: usize,
+        value: f64,
+        spell: impl FnOnce() -> String,
+        place: &Place,
+    ) -> Result<()> {
+        if !self.ignored && value.abs() < EXACT {
+            put(&mut self.cells.numbers, row, value + 0.0, f64::NAN);
+            return Ok(());
+        }
+        self.set(row, &spell(), place)
     }
 
     fn not_a_number(&self, text: &str) -> Error {

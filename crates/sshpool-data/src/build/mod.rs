@@ -1,61 +1,18 @@
 //! The one builder that every reader feeds, so that all formats share their checks and messages.
 
+mod arrays;
 mod draft;
 mod feed;
 mod finish;
+mod memory;
 mod oddities;
 mod table;
 
-use serde::{Deserialize, Serialize};
-
+pub use arrays::GraphArrays;
+pub use memory::NewGraph;
 pub(crate) use table::{Declared, Table, Trained};
 
-use crate::{Dataset, Kind, Part, Result, column::Side, dataset::Head, error::Place};
-
-/// How to read the columns of a data set: the `[data]` table of a config.
-///
-/// A name stands for a column (`node_feat.0`) or for a whole vector (`node_feat`).
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct DataConfig {
-    /// Columns to one-hot, whatever the format says.
-    pub categorical: Vec<String>,
-    /// Columns to take as numbers, whatever the format says.
-    pub numeric: Vec<String>,
-    /// Columns to leave out.
-    pub ignore: Vec<String>,
-    /// The column that holds the class: its name, or its position from 0 among unnamed targets.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<String>,
-}
-
-/// A graph for [`DatasetBuilder::add`]. Each list of rows is empty, or has a row per node or edge.
-///
-/// It may gain fields, so end a literal with `..NewGraph::default()`.
-#[derive(Clone, Debug, Default)]
-pub struct NewGraph {
-    /// By default its position from 0.
-    pub id: Option<String>,
-    /// Its class.
-    pub label: Option<String>,
-    /// The part of a fixed split that it belongs to.
-    pub split: Option<Part>,
-    /// Graphs of one group stay on one side of every split.
-    pub group: Option<String>,
-    /// The number of nodes.
-    pub nodes: usize,
-    /// Pairs of nodes, numbered from 0, in either or both directions.
-    pub edges: Vec<(u32, u32)>,
-    /// Categorical node columns; an empty text is a blank.
-    pub node_labels: Vec<Vec<String>>,
-    /// Numeric node columns.
-    pub node_attributes: Vec<Vec<f64>>,
-    /// Categorical edge columns.
-    pub edge_labels: Vec<Vec<String>>,
-    /// Numeric edge columns.
-    pub edge_attributes: Vec<Vec<f64>>,
-}
+use crate::{DataConfig, Dataset, column::Side, dataset::Head, error::Place};
 
 /// Takes a finished chunk of a long input. Returns false when no more are wanted.
 pub(crate) type ChunkSink = Box<dyn FnMut(Dataset) -> bool + Send>;
@@ -118,48 +75,6 @@ impl DatasetBuilder {
             warnings: Vec::new(),
             broken: false,
         }
-    }
-
-    /// Adds a graph. After an error, [`Self::finish`] fails too.
-    pub fn add(&mut self, graph: NewGraph) -> Result<()> {
-        let place = Place::file(format_args!("graph {}", self.heads.len()));
-        self.add_whole(graph).map_err(|error| {
-            self.broken = true;
-            error.at(&place)
-        })
-    }
-
-    fn add_whole(&mut self, new: NewGraph) -> Result<()> {
-        let graph = self.add_graph(new.id)?;
-        self.set_label(graph, new.label.as_deref().unwrap_or_default())?;
-        self.set_group(graph, new.group.as_deref().unwrap_or_default());
-        self.heads[graph].part = new.split;
-        let nodes = self.add_nodes(graph, new.nodes)?;
-        let first_edge = self.edges.len();
-        for &(a, b) in &new.edges {
-            self.add_edge_within(&nodes, a as usize, b as usize)?;
-        }
-        let edges = first_edge..self.edges.len();
-        self.add_rows(Side::Node, Kind::Categorical, &nodes, &new.node_labels)?;
-        self.add_rows(Side::Node, Kind::Numeric, &nodes, &new.node_attributes)?;
-        self.add_rows(Side::Edge, Kind::Categorical, &edges, &new.edge_labels)?;
-        self.add_rows(Side::Edge, Kind::Numeric, &edges, &new.edge_attributes)
-    }
-
-    fn add_rows<T: ToString>(
-        &mut self,
-        side: Side,
-        kind: Kind,
-        rows: &Rows,
-        values: &[Vec<T>],
-    ) -> Result<()> {
-        let block = side.block(kind);
-        self.expect_rows(side, block, rows, values.len())?;
-        for (row, values) in rows.clone().zip(values) {
-            let cells: Vec<_> = values.iter().map(T::to_string).collect();
-            self.set_row(side, block, Declared::Format(kind), row, &cells)?;
-        }
-        Ok(())
     }
 }
 

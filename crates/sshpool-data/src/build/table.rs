@@ -192,8 +192,13 @@ impl Table {
     }
 
     pub fn set(&mut self, column: usize, row: usize, text: &str, place: &Place) -> Result<()> {
+        self.column_for(column, row)?.set(row, text.trim(), place)
+    }
+
+    /// A column, unless the table would be too large with this row.
+    pub(super) fn column_for(&mut self, column: usize, row: usize) -> Result<&mut Draft> {
         limits::CELLS.check((row + 1).saturating_mul(self.drafts.len()))?;
-        self.drafts[column].set(row, text.trim(), place)
+        Ok(&mut self.drafts[column])
     }
 
     /// The columns with `rows` values each, the categorical ones first.

@@ -1,4 +1,4 @@
-//! Dealing graphs into parts that are alike in size and in their share of each class.
+//! Dealing graphs into parts that are alike in size and in their share of each stratum.
 
 use std::cmp::Reverse;
 
@@ -9,17 +9,30 @@ use crate::{Dataset, Result, error::ensure, text::counted};
 
 pub(super) struct Dealer<'a> {
     dataset: &'a Dataset,
+    strata: usize,
+    /// For each usable graph, at its position.
+    stratum_of: Vec<Option<usize>>,
     rng: ChaCha8Rng,
 }
 
 impl<'a> Dealer<'a> {
     pub fn new(dataset: &'a Dataset, seed: u64) -> Result<Self> {
         dataset.check_trainable()?;
-        Ok(Self { dataset, rng: ChaCha8Rng::seed_from_u64(seed) })
+        let (task, mut stratum_of) = (dataset.task(), vec![None; dataset.graphs().len()]);
+        for graph in dataset.usable() {
+            let target = task.target(&dataset.graphs()[graph])?;
+            stratum_of[graph] = target.map(|target| task.stratum(&target));
+        }
+        Ok(Self {
+            dataset,
+            strata: task.strata(),
+            stratum_of,
+            rng: ChaCha8Rng::seed_from_u64(seed),
+        })
     }
 
-    pub fn class(&self, graph: usize) -> usize {
-        self.dataset.class_of(graph).expect("only usable graphs are dealt")
+    pub fn stratum(&self, graph: usize) -> usize {
+        self.stratum_of[graph].expect("only usable graphs are dealt")
     }
 
     /// What must stay together: each group, and each graph that has none.
@@ -42,24 +55,24 @@ impl<'a> Dealer<'a> {
         counted(units, if grouped { "group" } else { "labelled graph" })
     }
 
-    /// Gives each unit, the largest first, to the part that has least of its classes so far.
+    /// Gives each unit, the largest first, to the part that has least of its strata so far.
     pub fn deal(&mut self, graphs: &[usize], parts: usize) -> Vec<Vec<usize>> {
         let mut units = self.units(graphs);
         units.shuffle(&mut self.rng);
-        units.sort_by_key(|unit| (Reverse(unit.len()), self.class(unit[0])));
-        let mut totals = vec![0.0; self.dataset.classes().len()];
-        graphs.iter().for_each(|&graph| totals[self.class(graph)] += 1.0);
+        units.sort_by_key(|unit| (Reverse(unit.len()), self.stratum(unit[0])));
+        let mut totals = vec![0.0; self.strata];
+        graphs.iter().for_each(|&graph| totals[self.stratum(graph)] += 1.0);
         let mut dealt = vec![Vec::new(); parts];
         let mut counts = vec![vec![0.0; totals.len()]; parts];
         for unit in units {
-            let classes = || unit.iter().map(|&graph| self.class(graph));
+            let strata = || unit.iter().map(|&graph| self.stratum(graph));
             let load = |part: usize| {
-                let shares = classes().map(|class| counts[part][class] / totals[class]);
+                let shares = strata().map(|stratum| counts[part][stratum] / totals[stratum]);
                 // A share is never negative, so its bits sort as it does.
                 (shares.sum::<f64>().to_bits(), dealt[part].len())
             };
             let part = (0..parts).min_by_key(|&part| load(part)).expect("there are parts");
-            classes().for_each(|class| counts[part][class] += 1.0);
+            strata().for_each(|stratum| counts[part][stratum] += 1.0);
             dealt[part].extend(unit);
         }
         dealt.iter_mut().for_each(|part| part.sort_unstable());
@@ -78,13 +91,13 @@ impl<'a> Dealer<'a> {
             "there are too few graphs to split: {} cannot both train and score a model",
             self.describe(units)
         );
-        let mut totals = vec![0; self.dataset.classes().len()];
-        graphs.iter().for_each(|&graph| totals[self.class(graph)] += 1);
+        let mut totals = vec![0; self.strata];
+        graphs.iter().for_each(|&graph| totals[self.stratum(graph)] += 1);
         let parts = self.deal(graphs, every.min(units));
-        // Best is a part that leaves every class to train on, and is near the size wanted.
+        // Best is a part that leaves every stratum to train on, and is near the size wanted.
         let flaws = |part: &Vec<usize>| {
             let mut left = totals.clone();
-            part.iter().for_each(|&graph| left[self.class(graph)] -= 1);
+            part.iter().for_each(|&graph| left[self.stratum(graph)] -= 1);
             let lost = left.iter().filter(|&&count| count == 0).count();
             (lost, (part.len() * every).abs_diff(graphs.len()))
         };

@@ -62,7 +62,7 @@ impl Folds {
             splits.push(Split { train, valid, test });
         }
         let mut sizes = vec![0; dataset.classes().len()];
-        usable.iter().for_each(|&graph| sizes[dealer.class(graph)] += 1);
+        usable.iter().for_each(|&graph| sizes[dealer.stratum(graph)] += 1);
         let rare: Vec<_> = dataset.classes().iter().zip(sizes).filter(|c| c.1 < folds).collect();
         let mut warnings = Vec::new();
         if !rare.is_empty() {

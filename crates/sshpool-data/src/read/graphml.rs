@@ -10,8 +10,9 @@ use quick_xml::{
 
 use super::{
     Format,
+    documents::read_documents,
     files::{Entry, Files},
-    named::{Attributes, Nodes, read_documents},
+    named::{Attributes, Nodes},
     stream::{LineFeeds, utf8},
 };
 use crate::{

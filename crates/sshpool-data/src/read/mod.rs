@@ -1,6 +1,7 @@
 //! Recognising a format and reading it. A new format is one file here and one entry in [`FORMATS`].
 
 mod dgcnn;
+mod documents;
 mod files;
 mod graphml;
 mod json;

@@ -4,9 +4,10 @@ use serde_json::value::RawValue;
 
 use super::{
     Format,
+    documents::read_documents,
     files::{Entry, Files},
     json::{Object, is_list, is_node_link, list, malformed, scalar, scalars, targets},
-    named::{Attributes, Nodes, read_documents},
+    named::{Attributes, Nodes},
 };
 use crate::{
     DatasetBuilder, Result,

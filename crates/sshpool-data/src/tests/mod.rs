@@ -5,6 +5,7 @@ mod catalog;
 mod features;
 mod folds;
 mod formats;
+mod memory;
 mod properties;
 mod reading;
 

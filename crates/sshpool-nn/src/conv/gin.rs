@@ -3,7 +3,7 @@ use burn::tensor::Tensor;
 use sshpool_ops::Activation::{self, Relu};
 use sshpool_ops::{Pattern, activate, gather, propagate};
 
-use crate::layer::{BatchNorm, Linear};
+use crate::layer::{linear::Linear, norm::BatchNorm};
 use crate::{Edges, Init, Pass, SparseRows};
 
 /// y_i = ReLU(BN((x_i + Σ_j m_ij) W₁ + b₁)) W₂ + b₂ (Xu et al. 2019): [n, d] → [n, d].

@@ -2,7 +2,7 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use sshpool_ops::{Activation, activate, column, linear, row_dots, scale_rows, unit_rows};
 
-use crate::layer::{Linear, Rows};
+use crate::layer::linear::{Linear, Rows};
 use crate::{Edges, Init};
 
 /// DiffPool's block: H₁ ‖ H₂ ‖ H₃, with H_t = unit((A + I) H_{t−1} W_t + b_t) and ReLU after H₁, H₂.

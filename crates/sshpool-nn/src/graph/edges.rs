@@ -4,15 +4,22 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Device, Tensor};
 use sshpool_data::Adjacency;
-use sshpool_ops::{Pattern, column, gather, propagate, propagate_with_self, values};
+use sshpool_ops::{
+    Pattern, column, gather, propagate, propagate_with_self, scale_rows, segment_sum, values,
+};
 
 use super::{HostMatrix, runs};
 
 /// A symmetric adjacency matrix A, with an entry for each direction of an edge.
+///
+/// # Panics
+/// Its products panic unless `x` has a row for each node, and the weights one for each entry.
 #[derive(Clone, Debug)]
 pub struct Edges {
     pattern: Pattern,
     weights: Option<Tensor<2>>,
+    /// The weights again, if they came from the host, so that they need not be read back.
+    on_host: Option<Arc<Vec<f32>>>,
     /// Made once, however many layers ask.
     normalised: Arc<OnceLock<(Pattern, Tensor<2>)>>,
 }
@@ -20,7 +27,7 @@ pub struct Edges {
 impl Edges {
     /// `weights` is [entries, 1]; without it every entry is 1.
     pub fn new(pattern: Pattern, weights: Option<Tensor<2>>) -> Self {
-        Self { pattern, weights, normalised: Arc::default() }
+        Self { pattern, weights, on_host: None, normalised: Arc::default() }
     }
 
     /// Nodes without edges.
@@ -44,14 +51,16 @@ impl Edges {
     }
 
     pub(crate) fn from_host(matrix: HostMatrix, device: &Device) -> Self {
-        let weights = (!matrix.values.is_empty()).then(|| column(matrix.values, device));
-        Self::new(matrix.pattern, weights)
+        let weights = (!matrix.values.is_empty()).then(|| column(matrix.values.clone(), device));
+        Self { on_host: Some(Arc::new(matrix.values)), ..Self::new(matrix.pattern, weights) }
     }
 
     pub(crate) fn to_host(&self) -> HostMatrix {
-        match &self.weights {
-            Some(weights) => HostMatrix { pattern: self.pattern.clone(), values: values(weights) },
-            None => HostMatrix::ones(self.pattern.clone()),
+        let pattern = self.pattern.clone();
+        match (&self.on_host, &self.weights) {
+            (Some(known), _) => HostMatrix { pattern, values: known.to_vec() },
+            (None, Some(weights)) => HostMatrix { pattern, values: values(weights) },
+            (None, None) => HostMatrix::ones(pattern),
         }
     }
 
@@ -65,23 +74,55 @@ impl Edges {
         self.weights.as_ref()
     }
 
-    /// A x
+    /// A x: [n, d] → [n, d].
     pub fn times(&self, x: &Tensor<2>) -> Tensor<2> {
         propagate(&self.pattern, self.weights(), x)
     }
 
-    /// (A + I) x
+    /// (A + I) x: [n, d] → [n, d].
     pub fn with_self_times(&self, x: &Tensor<2>) -> Tensor<2> {
         propagate_with_self(&self.pattern, self.weights(), x)
     }
 
-    /// D̃^-½ Ã D̃^-½ x, where Ã is A with its zero diagonal entries set to 1. No gradient reaches A.
+    /// D̃^-½ Ã D̃^-½ x, where Ã is A with its zero diagonal entries set to 1: [n, d] → [n, d].
+    ///
+    /// Each row of Ã must have a positive sum. Gradients reach the weights of A.
     pub fn normalised_times(&self, x: &Tensor<2>) -> Tensor<2> {
+        if let Some(weights) = self.weights().filter(|weights| weights.is_autodiff()) {
+            let (pattern, looped) = self.with_loops(weights);
+            let degrees = segment_sum(&Pattern::segments(pattern.offsets().to_vec()), &looped);
+            let scale = degrees.sqrt().recip();
+            return scale_rows(&propagate(&pattern, Some(&looped), &scale_rows(x, &scale)), &scale);
+        }
+        // Fixed weights are normalised on the host.
         let (pattern, weights) = self.normalised.get_or_init(|| {
             let matrix = self.to_host().with_loops().normalised();
             (matrix.pattern, column(matrix.values, &x.device()))
         });
         propagate(pattern, Some(weights), x)
+    }
+
+    /// The pattern and the entries of Ã, through which a gradient reaches `weights`.
+    fn with_loops(&self, weights: &Tensor<2>) -> (Pattern, Tensor<2>) {
+        // Each entry of Ã is one of A, or the 1 that is put after those.
+        let (numbers, one) = (values(weights), self.pattern.entries());
+        let (mut offsets, mut columns, mut sources) = (vec![0], Vec::new(), Vec::new());
+        for node in 0..self.pattern.rows() {
+            let mut diagonal = one;
+            for (entry, &other) in self.pattern.span(node).zip(self.pattern.row(node)) {
+                if other as usize != node {
+                    columns.push(other);
+                    sources.push(entry as u32);
+                } else if numbers[entry] != 0.0 {
+                    diagonal = entry;
+                }
+            }
+            columns.push(node as u32);
+            sources.push(diagonal as u32);
+            offsets.push(columns.len() as u32);
+        }
+        let all = Tensor::cat(vec![weights.clone(), column(vec![1.0], &weights.device())], 0);
+        (Pattern::new(offsets, columns, self.pattern.rows()), gather(&all, &sources))
     }
 
     /// Each row averaged with its neighbours', `steps` times over. Unless that is 0, no gradient passes.
@@ -118,6 +159,9 @@ impl Edges {
     }
 
     /// The subgraph on `nodes`, which are renumbered in the order given.
+    ///
+    /// # Panics
+    /// If one of them is no node.
     pub fn induced(&self, nodes: &[u32]) -> Self {
         let mut renumbered = vec![None; self.pattern.rows()];
         for (new, &old) in (0..).zip(nodes) {

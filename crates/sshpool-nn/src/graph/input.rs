@@ -1,6 +1,7 @@
 //! Encoded graphs on their way into a network.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
@@ -8,6 +9,9 @@ use sshpool_data::{EncodedGraph, FeatureRows};
 use sshpool_ops::{Pattern, column, propagate};
 
 use super::{Edges, GraphBatch};
+
+/// A batch for evaluation ends at this many nodes, so that its features stay in cache.
+const EVALUATION_NODES: usize = 2048;
 
 /// Whatever a method works out once for each graph, such as a coding tree.
 pub type Prepared = Arc<dyn Any + Send + Sync>;
@@ -83,6 +87,21 @@ impl Batch {
             graphs: members,
             prepared: samples.iter().filter_map(|sample| sample.prepared.clone()).collect(),
         }
+    }
+
+    /// Cuts a list of graphs into runs that each make a good batch to evaluate.
+    pub fn evaluation_runs<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Vec<Range<usize>> {
+        let (mut runs, mut run, mut nodes) = (Vec::new(), 0..0, 0);
+        for sample in samples {
+            run.end += 1;
+            nodes += sample.graph.adjacency.node_count();
+            if nodes >= EVALUATION_NODES {
+                runs.push(run.clone());
+                (run.start, nodes) = (run.end, 0);
+            }
+        }
+        runs.extend((!run.is_empty()).then_some(run));
+        runs
     }
 
     /// What [`crate::Network::prepare`] returned for each graph.

@@ -49,11 +49,6 @@ impl HostMatrix {
         Self { pattern: Pattern::new(offsets, columns, width), values }
     }
 
-    /// Sᵀ A S, where this is Sᵀ.
-    pub fn coarsen(&self, adjacency: &Self) -> Self {
-        self.times(adjacency).times(&self.transposed())
-    }
-
     /// With a 1 on each diagonal entry that is absent or zero.
     pub fn with_loops(&self) -> Self {
         self.with_diagonal(|value| if value == 0.0 { 1.0 } else { value })

@@ -12,6 +12,18 @@ use sshpool_data::Adjacency;
 use sshpool_ops::{Pattern, column, propagate, segment_max, segment_mean, segment_sum};
 
 /// Several graphs as one, with a row of features for each node.
+///
+/// ```
+/// use sshpool_nn::GraphBatch;
+/// use sshpool_nn::data::Adjacency;
+/// use sshpool_nn::ops::{column, values};
+///
+/// # let device = sshpool_nn::ops::testing::devices()[0].1.clone();
+/// let graphs = [Adjacency::from_edges(2, &[(0, 1)])?, Adjacency::from_edges(1, &[])?];
+/// let batch = GraphBatch::new(&graphs, column(vec![1.0, 2.0, 5.0], &device));
+/// assert_eq!(values(&batch.sum()), [3.0, 5.0]);
+/// # Ok::<(), sshpool_nn::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct GraphBatch {
     /// [n, d]

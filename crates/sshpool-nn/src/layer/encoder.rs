@@ -1,4 +1,5 @@
 use burn::module::Module;
+use serde::{Deserialize, Serialize};
 use sshpool_ops::Activation::Relu;
 
 use super::{Linear, Rows};
@@ -21,19 +22,48 @@ enum Layer {
     Gin(Gin),
 }
 
-impl Encoder {
-    /// Reads `conv`, `layers` and `width`.
-    pub fn new(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> Self {
-        let (d, inputs) = (config.width, shape.node_width);
-        let embed = (config.conv == ConvKind::Gin).then(|| Linear::new(inputs, d, init));
-        let layer = |at| match config.conv {
+/// The settings of an [`Encoder`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EncoderSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The number of convolutions, one at least.
+    pub layers: usize,
+    /// Their kind.
+    pub conv: ConvKind,
+}
+
+impl Default for EncoderSettings {
+    fn default() -> Self {
+        Self { width: 20, layers: 1, conv: ConvKind::Gcn }
+    }
+}
+
+impl EncoderSettings {
+    /// A new encoder.
+    pub fn init(&self, shape: &DataShape, init: &mut Init) -> Encoder {
+        let (d, inputs) = (self.width, shape.node_width);
+        let embed = (self.conv == ConvKind::Gin).then(|| Linear::new(inputs, d, init));
+        let layer = |at| match self.conv {
             ConvKind::Gcn => Layer::Gcn(Gcn::new(if at == 0 { inputs } else { d }, d, init)),
             ConvKind::Gin => Layer::Gin(Gin::new(d, shape.edge_width, init)),
         };
-        Self { embed, layers: (0..config.layers).map(layer).collect() }
+        Encoder { embed, layers: (0..self.layers).map(layer).collect() }
+    }
+}
+
+impl Encoder {
+    /// Reads `conv`, `layers` and `width`.
+    pub fn new(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> Self {
+        let ModelConfig { width, layers, conv, .. } = *config;
+        EncoderSettings { width, layers, conv }.init(shape, init)
     }
 
     /// The graphs with X⁰ as their features.
+    ///
+    /// # Panics
+    /// If the batch has other features than the encoder was made for, or the encoder has no layer.
     pub fn forward(&self, batch: &Batch, pass: &Pass) -> GraphBatch {
         let mut x = self.embed.as_ref().map(|embed| embed.forward(&batch.nodes));
         for layer in &self.layers {

@@ -2,7 +2,7 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use sshpool_ops::Activation::Relu;
 
-use super::Linear;
+use super::{Dropout, Linear};
 use crate::{Init, Output, Pass};
 
 /// logits = Dropout(ReLU(g W₁ + b₁)) W₂ + b₂ (Eq. 12): [G, inputs] → [G, classes].
@@ -11,7 +11,7 @@ pub struct Head {
     hidden: Linear,
     second: Option<Linear>,
     output: Linear,
-    dropout: f64,
+    dropout: Dropout,
 }
 
 impl Head {
@@ -19,7 +19,7 @@ impl Head {
     pub fn new([inputs, hidden, classes]: [usize; 3], dropout: f64, init: &mut Init) -> Self {
         let (hidden, output) =
             (Linear::new(inputs, hidden, init), Linear::new(hidden, classes, init));
-        Self { hidden, second: None, output, dropout }
+        Self { hidden, second: None, output, dropout: Dropout::new(dropout) }
     }
 
     /// With a second hidden layer, half as wide.
@@ -29,7 +29,7 @@ impl Head {
             hidden: Linear::new(inputs, hidden, init),
             second: Some(Linear::new(hidden, half, init)),
             output: Linear::new(half, classes, init),
-            dropout,
+            dropout: Dropout::new(dropout),
         }
     }
 
@@ -37,7 +37,7 @@ impl Head {
     pub fn forward(&self, embedding: Tensor<2>, pass: &mut Pass) -> Output {
         let mut hidden = embedding.clone();
         for layer in std::iter::once(&self.hidden).chain(&self.second) {
-            hidden = pass.dropout(layer.then(&hidden, Relu), self.dropout);
+            hidden = self.dropout.forward(layer.then(&hidden, Relu), pass);
         }
         Output::new(self.output.forward(&hidden), embedding)
     }

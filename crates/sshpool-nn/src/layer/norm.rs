@@ -1,18 +1,21 @@
-use burn::module::{Module, Param, RunningState};
+use burn::module::{Flag, Module, Param, RunningState};
 use burn::tensor::Tensor;
 use sshpool_ops::{Activation, batch_norm, batch_norm_with, layer_norm};
 
+use super::freezing::{is_frozen, set_now};
 use crate::{Init, Pass};
 
 /// Y = γ (X − μ) / √(σ² + ε) + β for each column: [n, d] → [n, d].
 ///
-/// Training uses the batch's μ and σ²; evaluation uses their running means.
+/// Training uses the batch's μ and σ²; evaluation uses their running means. So does a frozen
+/// layer, which leaves them as they are.
 #[derive(Module, Debug)]
 pub struct BatchNorm {
     scale: Param<Tensor<1>>,
     shift: Param<Tensor<1>>,
     /// μ above σ²: [2, d].
     moments: RunningState<Tensor<2>>,
+    training: Param<Flag>,
 }
 
 impl BatchNorm {
@@ -24,19 +27,20 @@ impl BatchNorm {
             scale: init.filled([width], 1.0),
             shift: init.filled([width], 0.0),
             moments: RunningState::new(init.tensor([2, width], |at, _| f32::from(at >= width))),
+            training: Param::from_bool(true),
         }
     }
 
     /// activation(Y)
     pub fn then(&self, x: &Tensor<2>, activation: Activation, pass: &Pass) -> Tensor<2> {
         let (scale, shift) = (self.scale.val(), self.shift.val());
-        let running = self.moments.value_sync().without_autodiff();
+        let running = self.moments.value().without_autodiff();
         // One row has no spread, and would be flattened to β.
-        if !pass.is_training() || x.dims()[0] == 1 {
+        if !pass.is_training() || is_frozen(&self.training) || x.dims()[0] == 1 {
             return batch_norm_with(x, &running, &scale, &shift, activation);
         }
         let (y, moments) = batch_norm(x, &scale, &shift, activation);
-        self.moments.update(running * (1.0 - Self::MOMENTUM) + moments * Self::MOMENTUM);
+        set_now(&self.moments, running * (1.0 - Self::MOMENTUM) + moments * Self::MOMENTUM);
         y
     }
 }

@@ -2,14 +2,15 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use burn::tensor::activation::log_sigmoid;
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 use sshpool_ops::Activation::{Identity, Relu};
 use sshpool_ops::{Pattern, activate, entry_dots, propagate, segment_mean, unit_rows};
 
 use crate::conv::Gcn;
-use crate::layer::{Head, PairScore};
+use crate::layer::{Dropout, Head, PairScore};
 use crate::pool::{EgoPool, EgoPooled};
 use crate::{
-    AnyNetwork, Batch, DataShape, GraphBatch, Init, ModelConfig, Network, Output, Pass, Random,
+    AnyNetwork, Architecture, Batch, DataShape, GraphBatch, Init, Network, Output, Pass, Random,
 };
 
 const RECONSTRUCTION_WEIGHT: f32 = 0.1;
@@ -24,20 +25,42 @@ struct AdamGnn {
     flyback: PairScore,
     last: Gcn,
     head: Head,
-    dropout: f64,
+    dropout: Dropout,
 }
 
-pub fn build(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    let (d, dropout) = (config.width, config.attention_dropout);
-    AnyNetwork::new(AdamGnn {
-        first: Gcn::new(shape.node_width, d, init),
-        pools: (0..config.layers).map(|_| EgoPool::new(d, dropout, init)).collect(),
-        convs: (0..config.layers).map(|_| Gcn::new(d, d, init)).collect(),
-        flyback: PairScore::new(d, 0.01, init),
-        last: Gcn::new(d, d, init),
-        head: Head::tapered([2 * d, d, shape.classes], config.dropout, init),
-        dropout,
-    })
+/// The settings of `adamgnn`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AdamGnnSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+    /// The number of pooling levels.
+    pub layers: usize,
+    /// The dropout rate of attention weights.
+    pub attention_dropout: f64,
+}
+
+impl Default for AdamGnnSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5, layers: 3, attention_dropout: 0.0 }
+    }
+}
+
+impl Architecture for AdamGnnSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let (d, dropout) = (self.width, self.attention_dropout);
+        AnyNetwork::new(AdamGnn {
+            first: Gcn::new(shape.node_width, d, init),
+            pools: (0..self.layers).map(|_| EgoPool::new(d, dropout, init)).collect(),
+            convs: (0..self.layers).map(|_| Gcn::new(d, d, init)).collect(),
+            flyback: PairScore::new(d, 0.01, init),
+            last: Gcn::new(d, d, init),
+            head: Head::tapered([2 * d, d, shape.classes], self.dropout, init),
+            dropout: Dropout::new(dropout),
+        })
+    }
 }
 
 impl AdamGnn {
@@ -68,7 +91,7 @@ impl Network for AdamGnn {
         let (nodes, rows) = (first.node_count() as u32, levels.dims()[0]);
         let same_node =
             Pattern::from_rows((0..nodes).map(|j| (j..rows as u32).step_by(nodes as usize)), rows);
-        let shares = pass.dropout(self.flyback.forward(&same_node, &own, &levels), self.dropout);
+        let shares = self.dropout.forward(self.flyback.forward(&same_node, &own, &levels), pass);
         let mixed = batch.with_features(own + propagate(&same_node, Some(&shares), &levels));
 
         if let Some(random) = pass.random() {

@@ -1,12 +1,13 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
+use serde::{Deserialize, Serialize};
 use sshpool_ops::Activation::{Identity, Relu, Tanh};
 use sshpool_ops::{activate, column, gather, scale_rows, segment_max};
 
 use crate::graph::runs;
 use crate::layer::{Head, Linear, Rows};
 use crate::pool::sort_pool;
-use crate::{AnyNetwork, Batch, DataShape, Edges, Init, ModelConfig, Network, Output, Pass};
+use crate::{AnyNetwork, Architecture, Batch, DataShape, Edges, Init, Network, Output, Pass};
 
 const CHANNELS: [usize; 2] = [16, 32];
 const WINDOW: usize = 5;
@@ -23,20 +24,42 @@ struct Dgcnn {
     pairs: usize,
 }
 
-pub fn build(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    let pairs = shape.size_at(config.size_percentile).max(2 * WINDOW) / 2;
-    let widths = [&[shape.node_width][..], &vec![config.width; config.layers], &[1]].concat();
-    AnyNetwork::new(Dgcnn {
-        layers: widths.windows(2).map(|sizes| Linear::new(sizes[0], sizes[1], init)).collect(),
-        each_row: Linear::new(widths[1..].iter().sum(), CHANNELS[0], init),
-        each_window: Linear::new(WINDOW * CHANNELS[0], CHANNELS[1], init),
-        head: Head::new(
-            [(pairs + 1 - WINDOW) * CHANNELS[1], HIDDEN, shape.classes],
-            config.dropout,
-            init,
-        ),
-        pairs,
-    })
+/// The settings of `dgcnn`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DgcnnSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+    /// The convolutions before the one that gives the order.
+    pub layers: usize,
+    /// It keeps as many nodes as this percentile of the training graphs has.
+    pub size_percentile: usize,
+}
+
+impl Default for DgcnnSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5, layers: 3, size_percentile: 60 }
+    }
+}
+
+impl Architecture for DgcnnSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let pairs = shape.size_at(self.size_percentile).max(2 * WINDOW) / 2;
+        let widths = [&[shape.node_width][..], &vec![self.width; self.layers], &[1]].concat();
+        AnyNetwork::new(Dgcnn {
+            layers: widths.windows(2).map(|sizes| Linear::new(sizes[0], sizes[1], init)).collect(),
+            each_row: Linear::new(widths[1..].iter().sum(), CHANNELS[0], init),
+            each_window: Linear::new(WINDOW * CHANNELS[0], CHANNELS[1], init),
+            head: Head::new(
+                [(pairs + 1 - WINDOW) * CHANNELS[1], HIDDEN, shape.classes],
+                self.dropout,
+                init,
+            ),
+            pairs,
+        })
+    }
 }
 
 /// tanh(D̃⁻¹ ((A + I) Z W + b)): [n, in] → [n, out].

@@ -2,14 +2,15 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
+use serde::{Deserialize, Serialize};
 use sshpool_data::EncodedGraph;
 
 use crate::conv::SageBlock;
-use crate::layer::{Head, Linear, Rows};
-use crate::pool::{AbdPool, SoftAssignment};
+use crate::layer::{Head, Rows};
+use crate::pool::DiffPool;
 use crate::{
-    AnyNetwork, Batch, DataShape, Error, GraphBatch, Init, ModelConfig, Network, Output, Pass,
-    Prepared, Result,
+    AnyNetwork, Architecture, Batch, DataShape, Error, Init, Network, Output, Pass, Prepared,
+    Result,
 };
 
 const HIDDEN: usize = 50;
@@ -19,88 +20,82 @@ const MOST_ATTENDING_NODES: usize = 10_000;
 /// DiffPool (Ying et al. 2018). At each level one block embeds the nodes and another assigns them;
 /// the head sees the column maxima of every level's embedding.
 #[derive(Module, Debug)]
-struct DiffPool {
+struct DiffPoolNetwork {
     first: SageBlock,
-    levels: Vec<Level>,
+    levels: Vec<DiffPool>,
     head: Head,
 }
 
-#[derive(Module, Debug)]
-struct Level {
-    assign: SageBlock,
-    logits: Linear,
-    attention: Option<AbdPool>,
-    embed: SageBlock,
+/// The settings of `diffpool`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DiffPoolSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+    /// The clusters at each level. Empty means one level, of a tenth of the largest graph.
+    pub clusters: Vec<usize>,
 }
 
-pub fn build(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    DiffPool::build(config, shape, init, false)
-}
-
-pub fn build_attentive(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    DiffPool::build(config, shape, init, true)
-}
-
-impl DiffPool {
-    fn build(
-        config: &ModelConfig,
-        shape: &DataShape,
-        init: &mut Init,
-        attends: bool,
-    ) -> AnyNetwork {
-        // The authors' rule: one level, a tenth of the largest graph, which they cap at 1,000 nodes.
-        let tenth = [(shape.size_at(100).min(1000) / 10).max(2)];
-        let clusters = if config.clusters.is_empty() { &tenth[..] } else { &config.clusters };
-        let d = config.width;
-        let first = SageBlock::new([shape.node_width, d, d], init);
-        let level = |(at, &count)| Level {
-            assign: SageBlock::new(
-                [if at == 0 { shape.node_width } else { 3 * d }, d, count],
-                init,
-            ),
-            logits: Linear::new(2 * d + count, count, init),
-            attention: attends.then(|| AbdPool::new(3 * d, init)),
-            embed: SageBlock::new([3 * d, d, d], init),
-        };
-        let levels: Vec<_> = clusters.iter().enumerate().map(level).collect();
-        let head =
-            Head::new([3 * d * (levels.len() + 1), HIDDEN, shape.classes], config.dropout, init);
-        AnyNetwork::new(Self { first, levels, head })
+impl Default for DiffPoolSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5, clusters: Vec::new() }
     }
 }
 
-impl Level {
-    /// Pools `embedded`, assigning by the features `x` that it was embedded from.
-    fn pool(&self, x: &dyn Rows, embedded: &GraphBatch, pass: &mut Pass) -> GraphBatch {
-        let logits = self.assign.feed(&self.logits, x, &embedded.edges);
-        let soft = SoftAssignment::new(&logits, &embedded.graphs);
-        let coarse = match &self.attention {
-            Some(attention) => attention.forward(embedded, &soft, pass),
-            None => {
-                let coarse = soft.pool(embedded);
-                pass.trace_level(|| soft.traced(embedded, &coarse));
-                coarse
-            }
-        };
-        if pass.is_training() {
-            let link = match self.attention {
-                Some(_) => soft.link_loss(embedded),
-                None => soft.link_loss_after(embedded, &coarse),
-            };
-            pass.penalise(link + soft.entropy_loss(embedded));
+/// The settings of `abdpool`, which are those of `diffpool`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AbdPoolSettings(pub DiffPoolSettings);
+
+impl Architecture for DiffPoolSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        build(self, shape, init, false)
+    }
+}
+
+impl Architecture for AbdPoolSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        build(&self.0, shape, init, true)
+    }
+}
+
+fn build(
+    settings: &DiffPoolSettings,
+    shape: &DataShape,
+    init: &mut Init,
+    attends: bool,
+) -> AnyNetwork {
+    // The authors' rule: one level, a tenth of the largest graph, which they cap at 1,000 nodes.
+    let tenth = [(shape.size_at(100).min(1000) / 10).max(2)];
+    let clusters = if settings.clusters.is_empty() { &tenth[..] } else { &settings.clusters };
+    let d = settings.width;
+    let first = SageBlock::new([shape.node_width, d, d], init);
+    let mut levels = Vec::new();
+    for &count in clusters {
+        let inputs = if levels.is_empty() { shape.node_width } else { 3 * d };
+        let mut level = DiffPool::new([inputs, d, count], init);
+        if attends {
+            level = level.with_attention(3 * d, init);
         }
-        coarse
+        level.embed = Some(SageBlock::new([3 * d, d, d], init));
+        levels.push(level);
     }
+    let head =
+        Head::new([3 * d * (levels.len() + 1), HIDDEN, shape.classes], settings.dropout, init);
+    AnyNetwork::new(DiffPoolNetwork { first, levels, head })
 }
 
-impl Network for DiffPool {
+impl Network for DiffPoolNetwork {
     fn forward(&self, batch: &Batch, pass: &mut Pass) -> Output {
         let mut embedded = batch.with_features(self.first.forward(&batch.nodes, &batch.edges));
         let (mut maxima, mut pooled) = (vec![embedded.max()], None::<Tensor<2>>);
         for level in &self.levels {
+            // A level assigns by the features that its input was embedded from.
             let x = pooled.as_ref().map_or(&batch.nodes as &dyn Rows, |x| x);
-            let coarse = level.pool(x, &embedded, pass);
-            embedded = coarse.with_features(level.embed.forward(&coarse.features, &coarse.edges));
+            let coarse = level.coarsen_by(x, &embedded, pass).coarse;
+            let embed = level.embed.as_ref().expect("`build` gives every level a block");
+            embedded = coarse.with_features(embed.forward(&coarse.features, &coarse.edges));
             maxima.push(embedded.max());
             pooled = Some(coarse.features);
         }
@@ -109,7 +104,7 @@ impl Network for DiffPool {
 
     fn prepare(&self, graph: &EncodedGraph) -> Result<Option<Prepared>> {
         let nodes = graph.adjacency.node_count();
-        if self.levels[0].attention.is_some() && nodes > MOST_ATTENDING_NODES {
+        if self.levels[0].attends() && nodes > MOST_ATTENDING_NODES {
             let limit = format!("abdpool takes graphs of up to {MOST_ATTENDING_NODES} nodes");
             return Err(Error::Invalid(format!("{limit}, and one has {nodes}")));
         }

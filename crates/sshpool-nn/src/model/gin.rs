@@ -1,10 +1,11 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
+use serde::{Deserialize, Serialize};
 use sshpool_ops::{Activation::Relu, segment_sum};
 
 use crate::conv::Gin;
 use crate::layer::{BatchNorm, Head, Linear};
-use crate::{AnyNetwork, Batch, DataShape, Init, ModelConfig, Network, Output, Pass};
+use crate::{AnyNetwork, Architecture, Batch, DataShape, Init, Network, Output, Pass};
 
 /// GIN (Xu et al. 2019): X_t = ReLU(GIN(X_{t−1})), and the head sees every layer's sum of rows.
 #[derive(Module, Debug)]
@@ -16,14 +17,34 @@ struct GinNetwork {
     head: Head,
 }
 
-pub fn build(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    let (d, sums) = (config.width, (config.layers + 1) * config.width);
-    AnyNetwork::new(GinNetwork {
-        embed: Linear::new(shape.node_width, d, init),
-        layers: (0..config.layers).map(|_| Gin::new(d, shape.edge_width, init)).collect(),
-        norm: BatchNorm::new(sums, init),
-        head: Head::new([sums, d, shape.classes], config.dropout, init),
-    })
+/// The settings of `gin`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GinSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+    /// The number of GIN layers.
+    pub layers: usize,
+}
+
+impl Default for GinSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5, layers: 3 }
+    }
+}
+
+impl Architecture for GinSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let (d, sums) = (self.width, (self.layers + 1) * self.width);
+        AnyNetwork::new(GinNetwork {
+            embed: Linear::new(shape.node_width, d, init),
+            layers: (0..self.layers).map(|_| Gin::new(d, shape.edge_width, init)).collect(),
+            norm: BatchNorm::new(sums, init),
+            head: Head::new([sums, d, shape.classes], self.dropout, init),
+        })
+    }
 }
 
 impl Network for GinNetwork {

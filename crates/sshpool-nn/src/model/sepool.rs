@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use burn::module::Module;
 use burn::tensor::Tensor;
+use serde::{Deserialize, Serialize};
 use sshpool_data::EncodedGraph;
 use sshpool_ops::{Activation::Relu, Pattern, propagate_back, segment_sum};
 
@@ -9,7 +10,7 @@ use crate::conv::Gcn;
 use crate::layer::Head;
 use crate::pool::{Assignment, CodingTree, coding_tree};
 use crate::{
-    AnyNetwork, Batch, DataShape, Edges, GraphBatch, Init, ModelConfig, Network, Output, Pass,
+    AnyNetwork, Architecture, Batch, DataShape, Edges, GraphBatch, Init, Network, Output, Pass,
     Prepared, Result,
 };
 
@@ -21,12 +22,30 @@ struct SePool {
     head: Head,
 }
 
-pub fn build(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    let (d, inputs) = (config.width, shape.node_width);
-    AnyNetwork::new(SePool {
-        convs: [inputs, d, d].map(|inputs| Gcn::new(inputs, d, init)).into(),
-        head: Head::tapered([inputs + 3 * d, d, shape.classes], config.dropout, init),
-    })
+/// The settings of `sepool`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SePoolSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+}
+
+impl Default for SePoolSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5 }
+    }
+}
+
+impl Architecture for SePoolSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let (d, inputs) = (self.width, shape.node_width);
+        AnyNetwork::new(SePool {
+            convs: [inputs, d, d].map(|inputs| Gcn::new(inputs, d, init)).into(),
+            head: Head::tapered([inputs + 3 * d, d, shape.classes], self.dropout, init),
+        })
+    }
 }
 
 /// Each graph's sum of input rows: [G, features].

@@ -1,53 +1,97 @@
 //! The network that `topk` and `asapool` share.
 
 use burn::module::Module;
+use serde::{Deserialize, Serialize};
 use sshpool_ops::Activation::Relu;
 
 use crate::conv::Gcn;
 use crate::layer::Head;
-use crate::pool::{AsaPool, TopKPool};
-use crate::{AnyNetwork, Batch, DataShape, GraphBatch, Init, ModelConfig, Network, Output, Pass};
+use crate::pool::{AsaPool, Pool, TopKPool};
+use crate::{AnyNetwork, Architecture, Batch, DataShape, GraphBatch, Init, Network, Output, Pass};
 
 /// Stages of ReLU(GCN) and pooling; the head sees the sum of every stage's mean ‖ max.
 #[derive(Module, Debug)]
 struct Staged {
     convs: Vec<Gcn>,
-    pools: Vec<Pool>,
+    pools: Vec<Stage>,
     head: Head,
 }
 
 #[derive(Module, Debug)]
 #[allow(clippy::large_enum_variant, reason = "a network's stages are all of one kind")]
-enum Pool {
+enum Stage {
     TopK(TopKPool),
     Asap(AsaPool),
 }
 
-pub fn build_topk(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    build(config, shape, init, |_, init| {
-        Pool::TopK(TopKPool::new(config.width, config.ratio, init))
-    })
+impl Stage {
+    fn pooler(&self) -> &dyn Pool {
+        match self {
+            Self::TopK(pool) => pool,
+            Self::Asap(pool) => pool,
+        }
+    }
 }
 
-pub fn build_asap(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    build(config, shape, init, |stage, init| {
-        let pool = AsaPool::new(config.width, config.ratio, config.attention_dropout, init);
-        Pool::Asap(if stage + 1 == config.layers { pool.last() } else { pool })
-    })
+/// The settings of `topk`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TopKSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the head.
+    pub dropout: f64,
+    /// The number of stages.
+    pub layers: usize,
+    /// The share of nodes that each stage keeps.
+    pub ratio: f64,
+}
+
+impl Default for TopKSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5, layers: 3, ratio: 0.5 }
+    }
+}
+
+/// The settings of `asapool`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AsaPoolSettings {
+    /// What it shares with `topk`.
+    #[serde(flatten)]
+    pub stages: TopKSettings,
+    /// The dropout rate of attention weights.
+    pub attention_dropout: f64,
+}
+
+impl Architecture for TopKSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        build(self, shape, init, |_, init| Stage::TopK(TopKPool::new(self.width, self.ratio, init)))
+    }
+}
+
+impl Architecture for AsaPoolSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let TopKSettings { width, ratio, layers, .. } = self.stages;
+        build(&self.stages, shape, init, |stage, init| {
+            let pool = AsaPool::new(width, ratio, self.attention_dropout, init);
+            Stage::Asap(if stage + 1 == layers { pool.last() } else { pool })
+        })
+    }
 }
 
 fn build(
-    config: &ModelConfig,
+    settings: &TopKSettings,
     shape: &DataShape,
     init: &mut Init,
-    pool: impl Fn(usize, &mut Init) -> Pool,
+    pool: impl Fn(usize, &mut Init) -> Stage,
 ) -> AnyNetwork {
-    let (d, stages) = (config.width, 0..config.layers);
+    let (d, stages) = (settings.width, 0..settings.layers);
     let inputs = |stage| if stage == 0 { shape.node_width } else { d };
     AnyNetwork::new(Staged {
         convs: stages.clone().map(|stage| Gcn::new(inputs(stage), d, init)).collect(),
         pools: stages.map(|stage| pool(stage, init)).collect(),
-        head: Head::new([2 * d, d, shape.classes], config.dropout, init),
+        head: Head::new([2 * d, d, shape.classes], settings.dropout, init),
     })
 }
 
@@ -61,10 +105,7 @@ impl Network for Staged {
                     graphs.with_features(conv.then(&graphs.features, &graphs.edges, Relu))
                 }
             };
-            stages.push(match pool {
-                Pool::TopK(pool) => pool.forward(&mixed, pass),
-                Pool::Asap(pool) => pool.forward(&mixed, pass),
-            });
+            stages.push(pool.pooler().coarsen(&mixed, pass).coarse);
         }
         let readouts = stages.iter().map(GraphBatch::mean_and_max);
         self.head

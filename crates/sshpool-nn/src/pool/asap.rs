@@ -5,10 +5,9 @@ use sshpool_ops::{
     Activation, Pattern, column, gather, neighbourhood_max, propagate, scale_rows, values,
 };
 
-use super::{share_of, top_nodes};
+use super::{Membership, Pool, Pooled, share_of, top_nodes};
 use crate::conv::Gcn;
-use crate::graph::HostMatrix;
-use crate::layer::{Linear, PairScore};
+use crate::layer::{Dropout, Linear, PairScore};
 use crate::pass::local_numbers;
 use crate::{Edges, GraphBatch, Init, LevelTrace, Pass};
 
@@ -27,7 +26,7 @@ pub struct AsaPool {
     outgoing: Linear,
     incoming: Linear,
     ratio: f64,
-    dropout: f64,
+    dropout: Dropout,
     needs_edges: bool,
 }
 
@@ -42,7 +41,7 @@ impl AsaPool {
             outgoing: Linear::new(width, 1, init),
             incoming: Linear::unbiased(width, 1, init),
             ratio,
-            dropout,
+            dropout: Dropout::new(dropout),
             needs_edges: true,
         }
     }
@@ -54,32 +53,7 @@ impl AsaPool {
 
     /// The coarse graphs, fittest cluster first.
     pub fn forward(&self, batch: &GraphBatch, pass: &mut Pass) -> GraphBatch {
-        let looped = batch.edges.to_host().with_loops();
-        let clusters = &looped.pattern;
-        let mixed = self.conv.then(&batch.features, &batch.edges, Activation::Identity);
-        let queries = self.query.forward(&neighbourhood_max(clusters, &mixed));
-        let shares = pass.dropout(self.attention.forward(clusters, &queries, &mixed), self.dropout);
-        let summaries = propagate(clusters, Some(&shares), &batch.features);
-
-        let fitness = self.fitness(&summaries, clusters);
-        let (kept, graphs) =
-            top_nodes(&values(&fitness), &batch.graphs, |n| share_of(self.ratio, n));
-        let features = gather(&scale_rows(&summaries, &sigmoid(fitness)), &kept);
-        if !self.needs_edges && pass.trace().is_none() {
-            return GraphBatch { features, edges: Edges::none(kept.len()), graphs };
-        }
-
-        let shares = HostMatrix { pattern: clusters.clone(), values: values(&shares) };
-        let members =
-            HostMatrix::ones(Pattern::uniform(kept.clone(), 1, batch.node_count())).times(&shares);
-        let edges =
-            Edges::from_host(members.coarsen(&looped).with_diagonal(|_| 1.0), &batch.device());
-        let coarse = GraphBatch { features, edges, graphs };
-        pass.trace_level(|| {
-            let ids = local_numbers(&kept, &batch.graphs);
-            LevelTrace::strongest(batch, &coarse, &members.pattern, &members.values, ids)
-        });
-        coarse
+        self.coarsen(batch, pass).coarse
     }
 
     /// φ before its sigmoid, which would round the fittest clusters to equals.
@@ -90,4 +64,43 @@ impl AsaPool {
         let from_neighbours = propagate(clusters, None, &incoming) - incoming;
         self.own.forward(summaries) + self.outgoing.forward(summaries) * degrees - from_neighbours
     }
+}
+
+impl Pool for AsaPool {
+    fn coarsen(&self, batch: &GraphBatch, pass: &mut Pass) -> Pooled {
+        let (looped, device) = (batch.edges.to_host().with_loops(), batch.device());
+        let clusters = &looped.pattern.clone();
+        let mixed = self.conv.then(&batch.features, &batch.edges, Activation::Identity);
+        let queries = self.query.forward(&neighbourhood_max(clusters, &mixed));
+        let shares = self.dropout.forward(self.attention.forward(clusters, &queries, &mixed), pass);
+        let summaries = propagate(clusters, Some(&shares), &batch.features);
+
+        let fitness = self.fitness(&summaries, clusters);
+        let (kept, graphs) =
+            top_nodes(&values(&fitness), &batch.graphs, |n| share_of(self.ratio, n));
+        let features = gather(&scale_rows(&summaries, &sigmoid(fitness)), &kept);
+
+        let (members, entries) = rows_of(clusters, &kept);
+        let weights = gather(&shares, &entries);
+        let membership = Membership::overlapping(members.clone(), weights.clone());
+        let edges = if self.needs_edges || pass.trace().is_some() {
+            let joined = membership.connect(&Edges::from_host(looped, &device), &device);
+            Edges::from_host(joined.to_host().with_diagonal(|_| 1.0), &device)
+        } else {
+            Edges::none(kept.len())
+        };
+        let coarse = GraphBatch { features, edges, graphs };
+        pass.trace_level(|| {
+            let ids = local_numbers(&kept, &batch.graphs);
+            LevelTrace::strongest(batch, &coarse, &members, &values(&weights), ids)
+        });
+        Pooled::new(coarse, membership)
+    }
+}
+
+/// Some rows of a pattern, and the entries that they were in it.
+fn rows_of(pattern: &Pattern, rows: &[u32]) -> (Pattern, Vec<u32>) {
+    let columns = rows.iter().map(|&row| pattern.row(row as usize).iter().copied());
+    let entries = rows.iter().flat_map(|&row| pattern.span(row as usize));
+    (Pattern::from_rows(columns, pattern.width()), entries.map(|entry| entry as u32).collect())
 }

@@ -1,6 +1,7 @@
 use burn::tensor::{Device, Tensor};
-use sshpool_ops::{Pattern, column, propagate_back};
+use sshpool_ops::Pattern;
 
+use super::Membership;
 use crate::graph::runs;
 use crate::{Edges, GraphBatch, LevelTrace, Pass};
 
@@ -22,6 +23,9 @@ pub struct Assignment {
 
 impl Assignment {
     /// A coarse node for each cluster that a graph uses, ordered by graph and then by cluster.
+    ///
+    /// # Panics
+    /// Unless `cluster` has a number for each node of `graphs`.
     pub fn new(cluster: &[u32], graphs: &Pattern) -> Self {
         let (mut coarse_of, mut cluster_ids) = (Vec::with_capacity(cluster.len()), Vec::new());
         let mut coarse_of_cluster = Vec::new();
@@ -88,39 +92,14 @@ impl Assignment {
         edges.filtered(|from, to| self.coarse_of[from] == self.coarse_of[to])
     }
 
+    /// This assignment as the matrix S.
+    pub fn membership(&self) -> Membership {
+        Membership::partition(self.members.clone())
+    }
+
     /// Sᵀ A S, with its diagonal.
     pub fn coarsen(&self, edges: &Edges, device: &Device) -> Edges {
-        let (fine, count) = (edges.pattern(), self.members.rows());
-        let (mut offsets, mut columns) = (vec![0], Vec::new());
-        // One past the entry that each coarse column last had: within the current row, or before it.
-        let (mut latest, mut merged_into) = (vec![0; count], vec![0; fine.entries()]);
-        for coarse in 0..count {
-            let start = columns.len() as u32;
-            for node in self.members.row(coarse).iter().map(|&node| node as usize) {
-                for (merged, &other) in merged_into[fine.span(node)].iter_mut().zip(fine.row(node))
-                {
-                    let other = self.coarse_of[other as usize];
-                    if latest[other as usize] <= start {
-                        columns.push(other);
-                        latest[other as usize] = columns.len() as u32;
-                    }
-                    *merged = latest[other as usize] - 1;
-                }
-            }
-            offsets.push(columns.len() as u32);
-        }
-        let entries = columns.len();
-        let weights = (entries > 0).then(|| match edges.weights() {
-            Some(weights) => {
-                propagate_back(&Pattern::uniform(merged_into, 1, entries), None, weights)
-            }
-            None => {
-                let mut counts = vec![0u32; entries];
-                merged_into.iter().for_each(|&entry| counts[entry as usize] += 1);
-                column(counts.into_iter().map(|count| count as f32).collect(), device)
-            }
-        });
-        Edges::new(Pattern::new(offsets, columns, count), weights)
+        self.membership().connect(edges, device)
     }
 
     /// The coarse graphs with these `features` and Sᵀ A S. A trace gives members equal weights.

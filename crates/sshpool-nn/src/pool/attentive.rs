@@ -3,7 +3,7 @@ use sshpool_ops::{
     Activation::Identity, Pattern, attend_within, linear, propagate, propagate_back,
 };
 
-use super::SoftAssignment;
+use super::{Pooled, SoftAssignment};
 use crate::layer::{Linear, received};
 use crate::{GraphBatch, Init, Pass};
 
@@ -33,6 +33,15 @@ impl AbdPool {
         soft: &SoftAssignment,
         pass: &mut Pass,
     ) -> GraphBatch {
+        self.pooled(batch, soft, pass).coarse
+    }
+
+    pub(super) fn pooled(
+        &self,
+        batch: &GraphBatch,
+        soft: &SoftAssignment,
+        pass: &mut Pass,
+    ) -> Pooled {
         let live = soft.likeliest(&batch.graphs);
         // With the nodes sorted by cluster, attention is a dense block for each.
         let sorting = Pattern::uniform(live.members.columns().to_vec(), 1, batch.node_count());
@@ -46,6 +55,6 @@ impl AbdPool {
         let mut coarse = soft.pool_hard(&batch.with_features(mixed), &live);
         coarse.features = self.value.forward(&coarse.features);
         pass.trace_level(|| live.traced(batch, &coarse, &received([runs, runs], &queries, z)));
-        coarse
+        Pooled::new(coarse, live.membership())
     }
 }

@@ -4,8 +4,9 @@ use sshpool_ops::{
     Pattern, attend, column, gather, propagate, propagate_back, segment_softmax, unit_rows, values,
 };
 
-use crate::graph::{HostMatrix, runs};
-use crate::layer::PairScore;
+use super::{Membership, Pool, Pooled};
+use crate::graph::runs;
+use crate::layer::{Dropout, PairScore};
 use crate::pass::local_numbers;
 use crate::{Edges, GraphBatch, Init, LevelTrace, Pass};
 
@@ -20,7 +21,7 @@ use crate::{Edges, GraphBatch, Init, LevelTrace, Pass};
 pub struct EgoPool {
     fitness: PairScore,
     attention: PairScore,
-    dropout: f64,
+    dropout: Dropout,
 }
 
 /// The result of [`EgoPool::forward`].
@@ -52,7 +53,7 @@ impl EgoPool {
     /// `dropout` applies to α.
     pub fn new(width: usize, dropout: f64, init: &mut Init) -> Self {
         let [fitness, attention] = [(); 2].map(|()| PairScore::new(width, 0.01, init));
-        Self { fitness, attention, dropout }
+        Self { fitness, attention, dropout: Dropout::new(dropout) }
     }
 
     /// No gradient passes through A'.
@@ -83,20 +84,19 @@ impl EgoPool {
         let (members, strengths) = (Pattern::new(offsets, columns, nodes), gather(&fits, &entries));
         let heads: Vec<u32> = heads.into_iter().map(|(head, _)| head).collect();
         let shares =
-            pass.dropout(self.attention.forward(&members, &gather(h, &heads), h), self.dropout);
+            self.dropout.forward(self.attention.forward(&members, &gather(h, &heads), h), pass);
         let features = unit_rows(&propagate(&members, Some(&(shares * strengths.clone())), h));
 
-        let values = entries.iter().map(|&entry| fit_values[entry as usize]).collect();
-        let assignment = HostMatrix { pattern: members.clone(), values };
-        let edges =
-            Edges::from_host(assignment.coarsen(&batch.edges.to_host()).with_loops(), &device);
+        let joined = Membership::overlapping(members.clone(), strengths.clone())
+            .connect(&batch.edges, &device);
+        let edges = Edges::from_host(joined.to_host().with_loops(), &device);
         let before = |node: u32| heads.partition_point(|&head| head < node);
         let graphs =
             runs(batch.graphs.offsets().windows(2).map(|ends| before(ends[1]) - before(ends[0])));
         let coarse = GraphBatch { features, edges, graphs };
         pass.trace_level(|| {
             let ids = local_numbers(&heads, &batch.graphs);
-            LevelTrace::strongest(batch, &coarse, &members, &assignment.values, ids)
+            LevelTrace::strongest(batch, &coarse, &members, &values(&strengths), ids)
         });
         EgoPooled { coarse, members, strengths }
     }
@@ -124,5 +124,12 @@ impl EgoPool {
             .filter(|&i| ego[i] || !others(i).any(|j| ego[j]))
             .map(|i| (i as u32, ego[i]))
             .collect()
+    }
+}
+
+impl Pool for EgoPool {
+    fn coarsen(&self, graphs: &GraphBatch, pass: &mut Pass) -> Pooled {
+        let EgoPooled { coarse, members, strengths } = self.forward(graphs, pass);
+        Pooled::new(coarse, Membership::overlapping(members, strengths))
     }
 }

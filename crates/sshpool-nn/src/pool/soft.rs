@@ -1,24 +1,22 @@
 use burn::tensor::Tensor;
 use sshpool_ops::{
-    Pattern, column, constant, gather, propagate_back, quadratic_form, row_dots, segment_softmax,
-    segment_sum, values,
+    Pattern, column, constant, gather, quadratic_form, row_dots, segment_softmax, segment_sum,
+    values,
 };
 
-use super::Assignment;
-use crate::graph::runs;
+use super::membership::Dense;
+use super::{Assignment, Membership};
 use crate::{Edges, GraphBatch, LevelTrace};
 
 /// A dense assignment S of each node to its graph's c clusters, as in DiffPool (Ying et al. 2018).
 ///
 /// Nothing here is padded, and nothing is n × n.
+///
+/// # Panics
+/// Its methods panic on a batch of other graphs than those that it was made for.
 #[derive(Clone, Debug)]
 pub struct SoftAssignment {
-    /// Row g lists the c clusters of graph g.
-    clusters: Pattern,
-    /// Row i lists the c clusters of node i's graph.
-    slots: Pattern,
-    /// S: [n, c]
-    shares: Tensor<2>,
+    s: Dense,
     /// ln S, but for a constant in each row; without a gradient.
     logits: Tensor<2>,
 }
@@ -26,18 +24,29 @@ pub struct SoftAssignment {
 impl SoftAssignment {
     /// S = row softmax of `logits`: [n, c].
     pub fn new(logits: &Tensor<2>, graphs: &Pattern) -> Self {
-        let [clusters, slots] = layout(graphs, logits.dims()[1]);
-        let shares = segment_softmax(&slots, logits);
-        Self { clusters, slots, shares, logits: logits.clone().without_autodiff() }
+        let mut s = Dense::new(logits.clone(), graphs);
+        s.shares = segment_softmax(&s.slots, logits);
+        Self { s, logits: logits.clone().without_autodiff() }
     }
 
-    fn count(&self) -> usize {
-        self.shares.dims()[1]
+    /// This assignment as the matrix S.
+    pub fn membership(&self) -> Membership {
+        self.s.membership()
+    }
+
+    /// c
+    fn cluster_count(&self) -> usize {
+        self.s.shares.dims()[1]
+    }
+
+    /// The shares at these places, which count through S row by row: [places, 1].
+    fn shares_at(&self, places: &[u32]) -> Tensor<2> {
+        gather(&self.s.shares.clone().reshape([-1, 1]), places)
     }
 
     /// X' = Sᵀ X and A' = Sᵀ A S, with c nodes for each graph.
     pub fn pool(&self, batch: &GraphBatch) -> GraphBatch {
-        pool(batch, &self.shares, [&self.clusters, &self.slots])
+        pool(batch, &self.s)
     }
 
     /// Each node in its likeliest cluster.
@@ -46,97 +55,102 @@ impl SoftAssignment {
             let top = row.iter().copied().fold(f32::MIN, f32::max);
             row.iter().position(|&share| share == top).unwrap_or(0) as u32
         };
-        let cluster: Vec<u32> = values(&self.shares).chunks(self.count()).map(first_top).collect();
+        let shares = values(&self.s.shares);
+        let cluster: Vec<u32> = shares.chunks(self.cluster_count()).map(first_top).collect();
         Assignment::new(&cluster, graphs)
     }
 
     /// Pools into the clusters of `live`, by a one-hot S that has the soft one's gradient.
     pub(crate) fn pool_hard(&self, batch: &GraphBatch, live: &Assignment) -> GraphBatch {
-        // An empty cluster gets no gradient, so S needs columns only for the live ones. A graph
-        // with fewer than the most repeats its own, and the copies are dropped at the end.
-        let graphs = 0..live.graphs.rows();
-        let most = graphs.clone().map(|graph| live.graphs.span(graph).len()).max().unwrap_or(1);
-        let (mut entries, mut hard, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-        for graph in graphs {
-            let own = live.graphs.span(graph);
-            kept.extend((0..own.len()).map(|at| (graph * most + at) as u32));
+        // An empty cluster gets no gradient, so S needs columns only for the live ones. But every
+        // graph needs as many columns: one with fewer repeats its own, and the copies are dropped.
+        let live_counts = (0..live.graphs.rows()).map(|graph| live.graphs.span(graph).len());
+        let columns = live_counts.clone().max().unwrap_or(1);
+        let shares = self.straight_through(batch, live, columns);
+        let with_copies = pool(batch, &Dense::new(shares, &batch.graphs));
+
+        let mut originals = Vec::new();
+        for (graph, count) in live_counts.enumerate() {
+            originals.extend((0..count).map(|column| (graph * columns + column) as u32));
+        }
+        GraphBatch {
+            features: gather(&with_copies.features, &originals),
+            edges: with_copies.edges.induced(&originals),
+            graphs: live.graphs.clone(),
+        }
+    }
+
+    /// hard + soft − stopgrad(soft), over each graph's live clusters in turn: [n, columns].
+    fn straight_through(&self, batch: &GraphBatch, live: &Assignment, columns: usize) -> Tensor<2> {
+        let (mut places, mut hard) = (Vec::new(), Vec::new());
+        for graph in 0..live.graphs.rows() {
             for node in batch.graphs.span(graph) {
-                for coarse in own.clone().cycle().take(most) {
-                    entries.push((node * self.count()) as u32 + live.cluster_ids[coarse]);
+                for coarse in live.graphs.span(graph).cycle().take(columns) {
+                    places.push((node * self.cluster_count()) as u32 + live.cluster_ids[coarse]);
                     hard.push(f32::from(live.coarse_of[node] as usize == coarse));
                 }
             }
         }
-        let shape = [batch.node_count(), most];
-        let soft = gather(&self.shares.clone().reshape([-1, 1]), &entries).reshape(shape);
-        let shares = soft.clone() - soft.detach() + constant(hard, shape, &batch.device());
-        let all = pool(batch, &shares, layout(&batch.graphs, most).each_ref());
-        let (features, edges) = (gather(&all.features, &kept), all.edges.induced(&kept));
-        GraphBatch { features, edges, graphs: live.graphs.clone() }
+        let shape = [batch.node_count(), columns];
+        let soft = self.shares_at(&places).reshape(shape);
+        soft.clone() - soft.detach() + constant(hard, shape, &batch.device())
     }
 
     /// ‖A − S Sᵀ‖ / n², averaged over the graphs.
     pub fn link_loss(&self, batch: &GraphBatch) -> Tensor<1> {
-        let shared = row_dots(&self.shares, &batch.edges.times(&self.shares));
-        self.link_loss_from(batch, segment_sum(&batch.graphs, &shared))
+        // tr(Sᵀ A S) = Σ_i s_i · (A S)_i
+        let by_node = row_dots(&self.s.shares, &batch.edges.times(&self.s.shares));
+        self.link_loss_from(batch, segment_sum(&batch.graphs, &by_node))
     }
 
     /// The same for less work, given what [`Self::pool`] made of `batch`.
     pub(crate) fn link_loss_after(&self, batch: &GraphBatch, coarse: &GraphBatch) -> Tensor<1> {
-        let c = self.count() as u32;
-        let diagonal = (0..self.clusters.entries() as u32).map(|row| row * c + row % c);
+        // The weights are a c × c block for each graph, so coarse node j has its loop in column j mod c.
+        let c = self.cluster_count() as u32;
+        let loops = (0..coarse.node_count() as u32).map(|node| node * c + node % c);
         let weights = coarse.edges.weights().expect("pooling weighs every pair of clusters");
-        let diagonals = Pattern::uniform(diagonal.collect(), c as usize, weights.dims()[0]);
-        self.link_loss_from(batch, segment_sum(&diagonals, weights))
+        let loops_by_graph = Pattern::uniform(loops.collect(), c as usize, weights.dims()[0]);
+        self.link_loss_from(batch, segment_sum(&loops_by_graph, weights))
     }
 
-    /// ‖A − S Sᵀ‖² = ‖A‖² − 2 tr(Sᵀ A S) + ‖Sᵀ S‖², given each graph's trace.
+    /// ‖A − S Sᵀ‖² = ‖A‖² − 2 tr(Sᵀ A S) + ‖Sᵀ S‖², given each graph's trace: [G, 1].
     fn link_loss_from(&self, batch: &GraphBatch, traces: Tensor<2>) -> Tensor<1> {
         let (graphs, edges, device) = (&batch.graphs, &batch.edges, batch.device());
-        let squares =
+        let squared =
             Edges::new(edges.pattern().clone(), edges.weights().map(|w| w.clone().square()));
-        let own = squares.times(&column(vec![1.0; batch.node_count()], &device));
-        let overlap = quadratic_form(&self.slots, &self.shares, None);
-        let total = segment_sum(graphs, &own) - traces * 2.0
-            + segment_sum(&self.clusters, &row_dots(&overlap, &overlap));
+        let edges_squared =
+            segment_sum(graphs, &squared.times(&column(vec![1.0; batch.node_count()], &device)));
+        let overlap = quadratic_form(&self.s.slots, &self.s.shares, None);
+        let overlap_squared = segment_sum(&self.s.clusters, &row_dots(&overlap, &overlap));
+        let norms = (edges_squared - traces * 2.0 + overlap_squared).clamp_min(1e-12).sqrt();
         let scale = (0..graphs.rows()).map(|graph| (graphs.span(graph).len() as f32).powi(-2));
-        (total.clamp_min(1e-12).sqrt() * column(scale.collect(), &device)).mean()
+        (norms * column(scale.collect(), &device)).mean()
     }
 
     /// The mean entropy of a graph's rows of S, averaged over the graphs.
     pub fn entropy_loss(&self, batch: &GraphBatch) -> Tensor<1> {
-        // ln S = logits − k for each row's own k, which its largest entry gives. The gradients of
-        // the logarithm and of k are the same across a row, and the softmax cancels that.
-        let top_share = self.shares.clone().without_autodiff().max_dim(1);
+        // ln S = logits − k for each row's own k, so a row's entropy is k − s · logits. Neither k
+        // nor the logarithm needs a gradient: both are the same across a row, and the softmax
+        // cancels that. The row's largest share gives k most exactly.
+        let top_share = self.s.shares.clone().without_autodiff().max_dim(1);
         let k = self.logits.clone().max_dim(1) - top_share.log();
-        batch.with_features(k - row_dots(&self.shares, &self.logits)).mean().mean()
+        let entropies = k - row_dots(&self.s.shares, &self.logits);
+        let by_graph = batch.with_features(entropies).mean();
+        by_graph.mean()
     }
 
     /// This assignment as a trace, in which each node belongs to its likeliest cluster.
     pub fn traced(&self, fine: &GraphBatch, coarse: &GraphBatch) -> LevelTrace {
-        let (members, order) = self.slots.transposed();
-        let shares = gather(&self.shares.clone().reshape([-1, 1]), &order);
-        let ids = (0..self.slots.width()).map(|slot| (slot % self.count()) as u32).collect();
-        LevelTrace::strongest(fine, coarse, &members, &values(&shares), ids)
+        let (members, places) = self.s.slots.transposed();
+        let ids = (0..members.rows()).map(|node| (node % self.cluster_count()) as u32).collect();
+        LevelTrace::strongest(fine, coarse, &members, &values(&self.shares_at(&places)), ids)
     }
 }
 
-/// The clusters of each graph, and those of each node's graph, for `count` clusters a graph.
-fn layout(graphs: &Pattern, count: usize) -> [Pattern; 2] {
-    let clusters = runs(std::iter::repeat_n(count, graphs.rows()));
-    let slots = Pattern::blocks(graphs, &clusters);
-    [clusters, slots]
-}
-
-/// Sᵀ X and Sᵀ A S, for `shares` S in this [`layout`].
-fn pool(batch: &GraphBatch, shares: &Tensor<2>, [clusters, slots]: [&Pattern; 2]) -> GraphBatch {
-    let collect = |x: &Tensor<2>| propagate_back(slots, Some(shares), x);
-    let weights = match batch.edges.weights() {
-        None => quadratic_form(slots, shares, Some(batch.edges.pattern())),
-        Some(_) => collect(&batch.edges.times(shares)),
-    };
-    let edges = Edges::new(Pattern::blocks(clusters, clusters), Some(weights.reshape([-1, 1])));
-    GraphBatch { features: collect(&batch.features), edges, graphs: clusters.clone() }
+fn pool(batch: &GraphBatch, s: &Dense) -> GraphBatch {
+    let membership = s.membership();
+    let edges = membership.connect(&batch.edges, &batch.device());
+    GraphBatch { features: membership.reduce(&batch.features), edges, graphs: s.clusters.clone() }
 }
 
 #[cfg(test)]
@@ -172,10 +186,10 @@ mod tests {
             coarse.edges.with_self_times(&coarse.features)
         });
         let whole = outcome(|soft, batch| {
-            let (shares, live) = (soft.shares.clone(), soft.likeliest(&batch.graphs));
+            let (shares, live) = (soft.s.shares.clone(), soft.likeliest(&batch.graphs));
             let hard = shares.clone().equal(shares.clone().max_dim(1).repeat_dim(1, 6)).float();
             let hard = shares.clone() - shares.detach() + hard;
-            let all = pool(batch, &hard, [&soft.clusters, &soft.slots]);
+            let all = pool(batch, &Dense::new(hard, &batch.graphs));
             let slots = live.graphs.entry_rows().iter().zip(&live.cluster_ids);
             let kept: Vec<u32> = slots.map(|(graph, id)| graph * 6 + id).collect();
             assert!(kept.len() > 2, "the graphs should differ in their live clusters");

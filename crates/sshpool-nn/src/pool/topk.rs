@@ -4,7 +4,7 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use sshpool_ops::{Activation, Pattern, activate, gather, linear, propagate, unit_rows, values};
 
-use super::{share_of, top_nodes};
+use super::{Membership, Pool, Pooled, share_of, top_nodes};
 use crate::pass::local_numbers;
 use crate::{GraphBatch, Init, LevelTrace, Pass};
 
@@ -29,18 +29,26 @@ impl TopKPool {
 
     /// The subgraphs on the kept nodes, best first.
     pub fn forward(&self, batch: &GraphBatch, pass: &mut Pass) -> GraphBatch {
+        self.coarsen(batch, pass).coarse
+    }
+}
+
+impl Pool for TopKPool {
+    fn coarsen(&self, batch: &GraphBatch, pass: &mut Pass) -> Pooled {
         let scores = self.scores(&batch.features);
         let (kept, graphs) =
             top_nodes(&values(&scores), &batch.graphs, |n| share_of(self.ratio, n));
         let gates = activate(&gather(&scores, &kept), None, Activation::Tanh);
         let members = Pattern::uniform(kept.clone(), 1, batch.node_count());
         let features = propagate(&members, Some(&gates), &batch.features);
-        let coarse = GraphBatch { features, edges: batch.edges.induced(&kept), graphs };
+        let membership = Membership::subset(kept.clone(), batch.node_count());
+        let edges = membership.connect(&batch.edges, &batch.device());
+        let coarse = GraphBatch { features, edges, graphs };
         pass.trace_level(|| {
             let ids = local_numbers(&kept, &batch.graphs);
             LevelTrace::strongest(batch, &coarse, &members, &values(&gates.abs()), ids)
         });
-        coarse
+        Pooled::new(coarse, membership)
     }
 }
 

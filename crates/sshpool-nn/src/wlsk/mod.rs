@@ -77,6 +77,11 @@ pub struct Wlsk {
 }
 
 impl Wlsk {
+    /// A classifier without any machine, to be fitted or loaded.
+    pub(crate) fn untrained(classes: usize) -> Self {
+        Self::new(0, 1.0, classes, Vec::new(), &[])
+    }
+
     /// Trains on `train` at every h and C, and keeps the pair that does best on `valid`.
     ///
     /// `merit` scores the probabilities of the validation graphs; higher is better. Of equals, the

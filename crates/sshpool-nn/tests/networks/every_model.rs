@@ -26,7 +26,7 @@ fn every_option() -> ModelConfig {
 }
 
 fn models() -> impl Iterator<Item = (Method, ModelConfig)> {
-    let networks = METHODS.iter().filter(|method| !method.is_kernel());
+    let networks = METHODS.iter().filter(|method| !method.runs_on_host());
     let paper = ["sshpool", "sshpool-non"]
         .map(|name| (Method::find(METHODS, name).unwrap(), ModelConfig::default()));
     networks.map(|method| (*method, every_option())).chain(paper)

@@ -2,8 +2,12 @@
 //!
 //! One binary, so that wgpu compiles its shaders once.
 
+mod edge_weights;
 mod every_model;
+mod every_pool;
 mod golden;
+mod module;
 mod oracles;
+mod settings;
 mod support;
 mod worked;

@@ -2,7 +2,7 @@ use burn::tensor::{Device, Tensor};
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 use sshpool_data::{Adjacency, EncodedGraph, FeatureRows};
-use sshpool_nn::{AnyNetwork, Batch, Random};
+use sshpool_nn::{AnyNetwork, Batch, Edges, GraphBatch, Random};
 use sshpool_ops::testing::devices;
 
 pub fn cpu() -> &'static Device {
@@ -56,4 +56,12 @@ pub fn loss(logits: &Tensor<2>, label: impl Fn(usize) -> usize) -> Tensor<1> {
     let [graphs, classes] = logits.dims();
     let share = |cell: usize| f32::from(label(cell / classes) == cell % classes) / graphs as f32;
     sshpool_ops::cross_entropy(logits, &(0..graphs * classes).map(share).collect::<Vec<_>>())
+}
+
+/// The same graphs with a weight for each direction of each edge.
+pub fn weighted(graphs: &GraphBatch, weights: Tensor<2>) -> GraphBatch {
+    GraphBatch {
+        edges: Edges::new(graphs.edges.pattern().clone(), Some(weights)),
+        ..graphs.clone()
+    }
 }

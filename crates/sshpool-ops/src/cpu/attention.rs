@@ -3,8 +3,8 @@
 use pulp::Simd;
 
 use super::matmul::{Left, Right, multiply, product_over_rows};
-use super::simd::{exp, vectorised};
-use crate::Pattern;
+use crate::pattern::Pattern;
+use crate::simd::{exp, vectorised};
 
 /// The mixed rows, and each block's shares as [nodes, queries padded to whole vectors].
 pub fn forward(

@@ -75,13 +75,14 @@ pub fn multiply<S: Simd, const ADD: bool>(simd: S, left: Left, right: &Right, ou
     if left.rows == 0 || right.inner == 0 {
         return;
     }
-    assert!(
-        (left.rows - 1) * left.row_step + (right.inner - 1) * left.inner_step < left.values.len()
-    );
-    assert_eq!(
-        [right.values.len(), out.len()],
-        [right.inner * right.stride, left.rows * right.width]
-    );
+    // Saturating, as a product that wrapped around could pass these checks.
+    let last_row = (left.rows - 1).saturating_mul(left.row_step);
+    let last = last_row.saturating_add((right.inner - 1).saturating_mul(left.inner_step));
+    assert!(last < left.values.len(), "the left factor is too short");
+    let padded_size = right.inner.saturating_mul(right.stride);
+    assert_eq!(right.values.len(), padded_size, "the right factor must have whole rows");
+    assert!(right.stride.is_multiple_of(S::F32_LANES), "rows must be padded to whole vectors");
+    assert_eq!(out.len(), left.rows.saturating_mul(right.width), "the result has another size");
     let mut row = 0;
     while row + 4 <= left.rows {
         band::<S, ADD, 4>(simd, left, right, out, row);
@@ -205,4 +206,46 @@ pub fn product_over_rows<S: Simd>(
         );
     }
     out
+}
+
+/// One test for each condition that the `unsafe` blocks rely on.
+#[cfg(test)]
+mod tests {
+    use pulp::Scalar;
+
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "the left factor is too short")]
+    fn a_short_left_factor_is_refused() {
+        let right = Right::plain::<Scalar>(&[0.0; 3], 1);
+        multiply::<_, false>(Scalar, Left::plain(&[0.0; 2], 2), &right, &mut [0.0]);
+    }
+
+    #[test]
+    #[should_panic(expected = "the left factor is too short")]
+    fn a_step_that_wraps_around_is_refused() {
+        let left =
+            Left { values: &[0.0], rows: 1, row_step: 1, inner_step: 1 << (usize::BITS - 1) };
+        multiply::<_, false>(Scalar, left, &Right::plain::<Scalar>(&[0.0; 3], 1), &mut [0.0]);
+    }
+
+    #[test]
+    #[should_panic(expected = "whole rows")]
+    fn a_ragged_right_factor_is_refused() {
+        let right = Right::plain::<Scalar>(&[0.0; 3], 2);
+        multiply::<_, false>(Scalar, Left::plain(&[0.0], 1), &right, &mut [0.0; 2]);
+    }
+
+    #[test]
+    fn rows_padded_for_narrower_vectors_are_refused() {
+        #[inline(always)]
+        fn is_refused_if_vectors_are_wider<S: Simd>(simd: S) -> bool {
+            let (left, right) = (Left::plain(&[0.0], 1), Right::plain::<Scalar>(&[0.0; 3], 3));
+            let attempt = || multiply::<S, false>(simd, left, &right, &mut [0.0; 3]);
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt));
+            outcome.is_err() == (S::F32_LANES > 1)
+        }
+        assert!(crate::simd::vectorised!(is_refused_if_vectors_are_wider()));
+    }
 }

@@ -7,7 +7,6 @@ pub(crate) mod norm;
 mod pointwise;
 pub(crate) mod segment;
 mod select;
-pub(crate) mod simd;
 mod sparse;
 
 pub(crate) use blocks::plus_transposes;
@@ -16,11 +15,13 @@ use matmul::{product, product_over_rows};
 use pointwise::{activate, activate_gradient, adam, column_sums};
 use segment::{softmax, softmax_gradient};
 use select::{choose, gradients};
-use simd::vectorised;
 
+use crate::activation::Activation;
+use crate::adam_step::AdamStep;
 use crate::array::Array;
 use crate::kernels::{Kernels, Sparse, Transposed};
-use crate::{Activation, AdamStep, Pattern};
+use crate::pattern::Pattern;
+use crate::simd::vectorised;
 
 pub(crate) struct Cpu;
 
@@ -125,16 +126,4 @@ fn activated(mut fresh: Array, bias: Option<&Array>, activation: Activation) -> 
     let (x, bias) = (fresh.floats_mut(), bias.map(Array::floats));
     vectorised!(activate(x, bias.as_deref(), activation));
     fresh
-}
-
-pub(crate) fn largest(list: &[u32]) -> u32 {
-    #[inline(always)]
-    fn kernel(_: impl pulp::Simd, list: &[u32]) -> u32 {
-        list.iter().fold(0, |top, &value| top.max(value))
-    }
-    vectorised!(kernel(list))
-}
-
-pub(crate) fn ascends(list: &[u32]) -> bool {
-    list.iter().zip(list.iter().skip(1)).fold(true, |so_far, (a, b)| so_far & (a <= b))
 }

@@ -3,9 +3,9 @@
 use pulp::Simd;
 
 use super::pointwise::{activate, column_sums};
-use super::simd::{dot, sum, vectorised};
-use crate::Activation;
-use crate::norm::{EPSILON, SHORTEST};
+use crate::activation::Activation;
+use crate::floors::{EPSILON, SHORTEST};
+use crate::simd::{dot, sum, vectorised};
 
 /// Column means, then variances.
 pub fn moments(x: &[f32], d: usize) -> Vec<f32> {

@@ -2,9 +2,9 @@
 
 use pulp::Simd;
 
-use super::simd::{by_tiles, exp, fma};
-use crate::adam::{AdamStep, BETA_1, BETA_2, EPSILON, NEGLIGIBLE};
-use crate::dense::Activation;
+use crate::activation::Activation;
+use crate::adam_step::{AdamStep, BETA_1, BETA_2, EPSILON, NEGLIGIBLE};
+use crate::simd::{by_tiles, exp, fma};
 
 #[inline(always)]
 pub fn activate<S: Simd>(_: S, x: &mut [f32], bias: Option<&[f32]>, activation: Activation) {

@@ -2,8 +2,8 @@
 
 use pulp::Simd;
 
-use super::simd::{by_tiles, dot, exp, max, sum, vectorised};
-use crate::Pattern;
+use crate::pattern::Pattern;
+use crate::simd::{by_tiles, dot, exp, max, sum, vectorised};
 
 #[inline(always)]
 pub fn softmax<S: Simd>(simd: S, pattern: &Pattern, scores: &[f32]) -> Vec<f32> {

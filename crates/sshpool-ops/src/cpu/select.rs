@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::matmul::{Left, Right, multiply};
-use super::simd::{exp, max, sum};
+use crate::simd::{exp, max, sum};
 
 const RUN: usize = 32;
 

@@ -6,8 +6,13 @@ use std::mem::MaybeUninit;
 use pulp::Simd;
 
 use super::blocks::{add_products, add_transposed_products, write_dots};
-use super::simd::{by_tiles, fma, vectorised};
-use crate::Pattern;
+use crate::pattern::Pattern;
+use crate::simd::{by_tiles, fma, vectorised};
+
+/// The size of a matrix. A product that wrapped around would pass for that of a small one.
+fn cells(rows: usize, d: usize) -> usize {
+    rows.checked_mul(d).expect("a matrix has more numbers than memory has places")
+}
 
 /// `W` numbers of a row-major matrix, from `at`.
 ///
@@ -53,16 +58,17 @@ pub fn propagate(
     ) {
         by_tiles!(d, gather_tile::<S>(p, w, plus_x, x, y, d));
     }
-    assert!(x.len() == pattern.width() * d && (!plus_x || pattern.rows() == pattern.width()));
+    assert_eq!(x.len(), cells(pattern.width(), d), "x needs a row per column");
+    assert!(!plus_x || pattern.rows() == pattern.width(), "the pattern must be square");
     if let Some((blocks, weights)) = pattern.as_blocks().zip(weights) {
-        let mut y = if plus_x { x.to_vec() } else { vec![0.0; pattern.rows() * d] };
+        let mut y = if plus_x { x.to_vec() } else { vec![0.0; cells(pattern.rows(), d)] };
         vectorised!(add_products(blocks, [weights, x], &mut y, d));
         return y;
     }
-    let mut y = Vec::with_capacity(pattern.rows() * d);
+    let mut y = Vec::with_capacity(cells(pattern.rows(), d));
     vectorised!(kernel(pattern, weights, plus_x, x, y.spare_capacity_mut(), d));
     // SAFETY: the tiles cover every column, and each was written for every row.
-    unsafe { y.set_len(pattern.rows() * d) };
+    unsafe { y.set_len(cells(pattern.rows(), d)) };
     y
 }
 
@@ -101,8 +107,12 @@ pub fn propagate_back(
     fn kernel<S: Simd>(_: S, p: &Pattern, w: Option<&[f32]>, x: &[f32], y: &mut [f32], d: usize) {
         by_tiles!(d, scatter_tile::<S>(p, w, x, y, d));
     }
-    let mut y = if plus_x { x.to_vec() } else { vec![0.0; pattern.width() * d] };
-    assert_eq!([x.len(), y.len()], [pattern.rows() * d, pattern.width() * d]);
+    let mut y = if plus_x { x.to_vec() } else { vec![0.0; cells(pattern.width(), d)] };
+    assert_eq!(
+        [x.len(), y.len()],
+        [cells(pattern.rows(), d), cells(pattern.width(), d)],
+        "the matrices must fit the pattern"
+    );
     match pattern.as_blocks().zip(weights) {
         Some((blocks, w)) => vectorised!(add_transposed_products(blocks, [w, x], &mut y, d)),
         None => vectorised!(kernel(pattern, weights, x, &mut y, d)),
@@ -140,7 +150,11 @@ pub fn entry_dots(pattern: &Pattern, left: &[f32], right: &[f32], d: usize) -> V
     fn kernel<S: Simd>(_: S, p: &Pattern, left: &[f32], right: &[f32], y: &mut [f32], d: usize) {
         by_tiles!(d, dot_tile::<S>(p, left, right, y, d));
     }
-    assert_eq!([left.len(), right.len()], [pattern.rows() * d, pattern.width() * d]);
+    assert_eq!(
+        [left.len(), right.len()],
+        [cells(pattern.rows(), d), cells(pattern.width(), d)],
+        "the matrices must fit the pattern"
+    );
     let mut dots = vec![0.0; pattern.entries()];
     match pattern.as_blocks() {
         Some(blocks) => vectorised!(write_dots(blocks, [left, right], &mut dots, d)),
@@ -180,6 +194,80 @@ fn dot_tile<S: Simd, const W: usize>(
         }
         for (dot, lanes) in dots.iter_mut().zip(&partial) {
             *dot += (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+        }
+    }
+}
+
+/// One test for each condition that the `unsafe` blocks rely on.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two rows and four columns.
+    fn pattern() -> Pattern {
+        Pattern::new(vec![0, 1, 2], vec![0, 3], 4)
+    }
+
+    /// Two or four rows of this width wrap around to no numbers at all.
+    const WRAPPING: usize = 1 << (usize::BITS - 1);
+
+    #[test]
+    #[should_panic(expected = "more numbers than memory")]
+    fn a_product_whose_size_wraps_is_refused() {
+        propagate(&pattern(), None, false, &[], WRAPPING);
+    }
+
+    #[test]
+    #[should_panic(expected = "more numbers than memory")]
+    fn a_transposed_product_whose_size_wraps_is_refused() {
+        propagate_back(&pattern(), None, false, &[], WRAPPING);
+    }
+
+    #[test]
+    #[should_panic(expected = "more numbers than memory")]
+    fn dots_of_matrices_whose_size_wraps_are_refused() {
+        entry_dots(&pattern(), &[], &[], WRAPPING);
+    }
+
+    #[test]
+    #[should_panic(expected = "a row per column")]
+    fn a_short_matrix_is_not_gathered_from() {
+        propagate(&pattern(), None, false, &[0.0; 3], 1);
+    }
+
+    #[test]
+    #[should_panic(expected = "must be square")]
+    fn a_tall_pattern_has_no_diagonal_to_add() {
+        propagate(&pattern().transposed().0, None, true, &[0.0; 2], 1);
+    }
+
+    #[test]
+    #[should_panic(expected = "must fit the pattern")]
+    fn a_short_matrix_is_not_scattered_from() {
+        propagate_back(&pattern(), None, false, &[0.0], 1);
+    }
+
+    #[test]
+    #[should_panic(expected = "must fit the pattern")]
+    fn a_short_matrix_is_not_scattered_into() {
+        propagate_back(&pattern(), None, true, &[0.0; 2], 1);
+    }
+
+    #[test]
+    #[should_panic(expected = "must fit the pattern")]
+    fn a_short_matrix_gives_no_dots() {
+        entry_dots(&pattern(), &[0.0; 2], &[0.0; 3], 1);
+    }
+
+    #[test]
+    fn tiles_cover_each_column_once() {
+        fn visit<S, const W: usize>(start: usize, _: S, seen: &mut Vec<usize>) {
+            seen.extend(start..start + W);
+        }
+        for width in 0..200 {
+            let mut seen = Vec::new();
+            by_tiles!(width, visit::<()>((), &mut seen));
+            assert_eq!(seen, Vec::from_iter(0..width));
         }
     }
 }

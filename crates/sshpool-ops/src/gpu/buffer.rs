@@ -11,8 +11,8 @@ use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 
-use crate::Pattern;
 use crate::array::Array;
+use crate::pattern::Pattern;
 
 /// Threads to a cube, and the most cubes that one dimension of a launch may have.
 const THREADS: usize = 64;
@@ -22,7 +22,7 @@ pub(crate) fn holds(array: &Array) -> bool {
     matches!(array.0.kind, Kind::Cube(_)) && array.0.dtype() == DType::F32
 }
 
-/// A run of four-byte numbers.
+/// A run of four-byte numbers. Only [`Buffer::new`] makes one.
 #[derive(Clone, Debug)]
 pub struct Buffer {
     handle: Handle,
@@ -30,15 +30,32 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    fn new(handle: Handle, length: usize) -> Self {
+        assert!(
+            bytes_for(length) as u64 <= handle.size_in_used(),
+            "a buffer is shorter than its numbers"
+        );
+        Self { handle, length }
+    }
+
     pub fn of(array: &Array) -> Self {
+        assert_eq!(array.0.dtype(), DType::F32, "the GPU kernels read 32-bit floats");
         let tensor = into_contiguous(tensor(array).clone());
-        Self { length: tensor.shape().num_elements(), handle: tensor.handle }
+        let length = tensor.shape().num_elements();
+        Self::new(tensor.handle, length)
     }
 
     pub fn bind(&self) -> BufferArg {
-        // SAFETY: every constructor pairs the handle with the count of numbers that it holds.
+        // SAFETY: `new` checked that the handle holds this many four-byte numbers, and a shader
+        // checks each index against that count.
         unsafe { BufferArg::from_raw_parts(self.handle.clone(), self.length) }
     }
+}
+
+/// Shaders count in 32 bits.
+fn bytes_for(length: usize) -> usize {
+    let bytes = length.checked_mul(4).filter(|_| u32::try_from(length).is_ok());
+    bytes.expect("a buffer has fewer than 2³² numbers")
 }
 
 fn tensor(array: &Array) -> &CubeTensor {
@@ -70,12 +87,12 @@ impl<'a> Place<'a> {
     }
 
     pub fn empty(&self, length: usize) -> Buffer {
-        Buffer { handle: self.client().empty(4 * length), length }
+        Buffer::new(self.client().empty(bytes_for(length)), length)
     }
 
     pub fn upload(&self, list: &[u32]) -> Buffer {
         let handle = self.client().create_from_slice(bytemuck::cast_slice(list));
-        Buffer { handle, length: list.len() }
+        Buffer::new(handle, list.len())
     }
 
     pub fn read(&self, buffer: Buffer) -> Vec<u32> {
@@ -113,4 +130,46 @@ pub(crate) struct Uploads {
     pub(super) entry_rows: Upload,
     pub(super) transposed: OnceLock<(Pattern, Vec<u32>)>,
     pub(super) order: Upload,
+}
+
+impl Uploads {
+    pub(super) fn of(pattern: &Pattern) -> &Self {
+        pattern.cache()
+    }
+}
+
+/// One test for each condition that the `unsafe` block relies on.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::array::column;
+    use crate::testing::{assert_panics, devices};
+
+    /// Two numbers on each GPU.
+    fn arrays() -> impl Iterator<Item = Array> {
+        devices().iter().map(|(_, device)| Array::new(column(vec![0.0; 2], device))).filter(holds)
+    }
+
+    #[test]
+    fn a_handle_must_hold_its_numbers() {
+        for array in arrays() {
+            let handle = Buffer::of(&array).handle;
+            assert_panics("shorter than its numbers", || Buffer::new(handle, 1 << 20));
+        }
+    }
+
+    #[test]
+    fn a_length_whose_bytes_wrap_around_is_refused() {
+        assert_panics("fewer than 2³²", || bytes_for(usize::MAX / 4 + 1));
+    }
+
+    #[test]
+    fn narrower_numbers_are_never_bound() {
+        for mut array in arrays() {
+            if let Kind::Cube(BackendTensor::Float(tensor)) = &mut array.0.kind {
+                tensor.dtype = DType::F16;
+            }
+            assert_panics("32-bit floats", || Buffer::of(&array));
+        }
+    }
 }

@@ -3,15 +3,16 @@
 mod buffer;
 mod shaders;
 
-use buffer::{Buffer, Place};
-pub(crate) use buffer::{Uploads, holds};
+pub(crate) use buffer::holds;
+use buffer::{Buffer, Place, Uploads};
 use burn::tensor::Shape;
 use cubecl::prelude::BufferArg;
 
-use crate::adam::{BETA_1, BETA_2, EPSILON};
+use crate::activation::Activation;
+use crate::adam_step::{AdamStep, BETA_1, BETA_2, EPSILON};
 use crate::array::Array;
 use crate::kernels::{Kernels, Sparse, Transposed};
-use crate::{Activation, AdamStep, Pattern};
+use crate::pattern::Pattern;
 
 /// The longest sum that one thread makes; longer ones are summed in runs, and the runs summed.
 const RUN: usize = 256;
@@ -31,11 +32,11 @@ fn bind(array: &Array) -> BufferArg {
 }
 
 fn offsets(place: &Place, pattern: &Pattern) -> BufferArg {
-    pattern.uploads().offsets.bind(place, pattern.offsets())
+    Uploads::of(pattern).offsets.bind(place, pattern.offsets())
 }
 
 fn columns(place: &Place, pattern: &Pattern) -> BufferArg {
-    pattern.uploads().columns.bind(place, pattern.columns())
+    Uploads::of(pattern).columns.bind(place, pattern.columns())
 }
 
 fn count(array: &Array) -> usize {
@@ -100,7 +101,7 @@ impl Kernels for Gpu {
 
     fn propagate_back(&self, matrix: &Sparse, x: &Array, shape: Shape) -> Array {
         let Sparse { pattern, weights, plus_identity } = matrix;
-        let uploads = pattern.uploads();
+        let uploads = Uploads::of(pattern);
         let (transposed, order) = uploads.transposed.get_or_init(|| pattern.transposed());
         let order = weights.as_ref().map(|_| uploads.order.bind(&Place::of(x), order));
         let transposed =
@@ -110,7 +111,7 @@ impl Kernels for Gpu {
 
     fn entry_dots(&self, pattern: &Pattern, left: &Array, right: &Array, shape: Shape) -> Array {
         let (place, n, d) = (Place::of(left), pattern.entries(), left.dims()[1]);
-        let rows = pattern.uploads().entry_rows.bind(&place, pattern.entry_rows());
+        let rows = Uploads::of(pattern).entry_rows.bind(&place, pattern.entry_rows());
         let (columns, dots) = (columns(&place, pattern), place.empty(n));
         launch!(place, entry_dots, n, [rows, columns, bind(left), bind(right), dots.bind()], d);
         place.array(dots, shape)

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use serde_json::Value;
+use sshpool_data::summary::distinct;
 
+use super::ReportOptions;
 use super::summary::Estimate;
-use super::{ReportOptions, distinct};
-use crate::results::{Cell, Results, choose};
+use crate::results::{Cell, Results};
 
 /// The score with one key held at one value, and the other keys chosen on validation as usual.
 #[derive(Serialize)]
@@ -51,9 +52,7 @@ pub(super) fn scores(study: &Results, key: &str, options: &ReportOptions) -> Vec
     for cell in &study.cells {
         for (value, among) in candidates_by_value(cell, key) {
             let score = Estimate::new(cell, |outer| {
-                options.score(
-                    &outer.fits[choose(&outer.fits, among.iter().copied(), cell.model.metric)?],
-                )
+                options.score(&outer.fits[outer.best_of(&among, cell.model.metric)?])
             });
             let (dataset, model) = (cell.data.record.name.clone(), cell.model.name.clone());
             scores.push(SettingScore {

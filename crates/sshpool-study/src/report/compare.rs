@@ -1,11 +1,11 @@
 //! Models against each other: average ranks and paired tests.
 
 use serde::Serialize;
+use sshpool_data::summary::mean;
 
 use super::summary::{fold_values, units};
 use super::{CellResult, ReportOptions};
 use crate::results::{Cell, Results};
-use crate::scores::mean;
 use crate::{Metric, stats};
 
 /// A model's mean rank, 1 being best, over the data sets on which every model is complete.

@@ -6,7 +6,7 @@ use super::chart::{Chart, Point, Series};
 use super::summary::means_by_place;
 use super::table::one_line;
 use super::{CellResult, Report, by_setting};
-use crate::grid::show;
+use crate::keys::show;
 use crate::record::FitBody;
 use crate::results::{Cell, Source};
 use crate::{Result, most_probable};

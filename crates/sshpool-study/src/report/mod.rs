@@ -146,14 +146,3 @@ fn metric_heading(metric: Metric) -> &'static str {
         Metric::Loss => "loss",
     }
 }
-
-/// The distinct items, in the order in which they first come.
-pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = Vec::new();
-    for item in items {
-        if !seen.contains(&item) {
-            seen.push(item);
-        }
-    }
-    seen
-}

@@ -10,8 +10,7 @@ use super::sections::Section;
 use super::table::{latex, markdown};
 use super::{Report, by_setting, chart};
 use crate::error::require;
-use crate::grid::describe;
-use crate::results::choose;
+use crate::keys::describe;
 use crate::{Error, Metric, MetricValues, Result};
 
 /// A way to write a [`Report`].
@@ -193,7 +192,7 @@ impl Report {
             }
             for (_, among) in groups {
                 fits.extend(cell.finished.iter().filter_map(|outer| {
-                    let best = choose(&outer.fits, among.iter().copied(), cell.model.metric)?;
+                    let best = outer.best_of(&among, cell.model.metric)?;
                     Some((cell, outer, best))
                 }));
             }

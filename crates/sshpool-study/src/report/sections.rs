@@ -1,13 +1,14 @@
 //! The report's tables, in words that every format shares.
 
 use serde::Serialize;
+use sshpool_data::summary::distinct;
 
 use super::chart::Chart;
 use super::figures::{BY_LEVEL, LevelPlot};
 use super::table::one_line;
-use super::{CellResult, Report, Table, distinct, metric_heading};
+use super::{CellResult, Report, Table, metric_heading};
 use crate::Metric;
-use crate::grid::{describe, show};
+use crate::keys::{describe, show};
 
 const CELL: [&str; 2] = ["Data set", "Model"];
 

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
+use sshpool_data::summary::{distinct, mean, standard_error};
 
-use super::{ReportOptions, distinct};
+use super::ReportOptions;
 use crate::MetricValues;
 use crate::record::FitHead;
 use crate::results::{Cell, Outer};
-use crate::scores::mean;
-use crate::stats::standard_error;
 
 /// One model on one data set. Scores are fractions, on the test graphs unless the report is of
 /// validation scores, and are `None` while any fold is missing.

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, damaged, remove, write};
 use crate::error::if_present;
-use crate::record::{FitBody, FitHead, Fold, json};
+use crate::identity::json;
+use crate::record::{FitBody, FitHead, Fold};
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]

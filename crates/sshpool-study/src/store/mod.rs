@@ -13,7 +13,8 @@ use sshpool_data::{Split, write_atomically};
 
 pub(crate) use self::fit_file::{FitFile, Stored};
 use crate::error::if_present;
-use crate::record::{DataRecord, ModelRecord, digest, json};
+use crate::identity::{digest, json};
+use crate::record::{DataRecord, ModelRecord};
 use crate::spec::MOST_REPEATS;
 use crate::{Error, Result};
 

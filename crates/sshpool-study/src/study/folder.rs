@@ -3,7 +3,8 @@
 use sshpool_data::Folds;
 
 use super::{Data, Study};
-use crate::record::{DataRecord, json};
+use crate::identity::json;
+use crate::record::{DataRecord, ModelRecord};
 use crate::spec::MOST_REPEATS;
 use crate::store::{self, Listed};
 use crate::{Error, Result, changes};
@@ -28,10 +29,21 @@ impl Study<'_> {
                 .push(Place { order: old.map(|old| old.order), changed: difference.is_some() });
             differences.extend(difference);
         }
-        let mut model_places = Vec::new();
+        let (mut models, mut model_places) = (Vec::new(), Vec::new());
         for model in &self.models {
             let old = stored_models.iter().find(|old| same_name(&old.record.name, &model.name));
-            let changes = old.map(|old| changes::of_model(&old.record, model)).unwrap_or_default();
+            let mut record = model.clone();
+            let mut changes = Vec::new();
+            if let Some(Listed { record: old, .. }) = old {
+                changes = self.model_differences(old, model)?;
+                // The folder may hold data sets that this run leaves alone.
+                let is_absent =
+                    |name: &String| self.data.iter().all(|data| data.record.name != *name);
+                record
+                    .by_dataset
+                    .extend(old.by_dataset.clone().into_iter().filter(|(name, _)| is_absent(name)));
+            }
+            models.push(record);
             model_places
                 .push(Place { order: old.map(|old| old.order), changed: !changes.is_empty() });
             differences.extend(changes);
@@ -42,9 +54,23 @@ impl Study<'_> {
         Ok(Comparison {
             differences,
             data_places,
+            models,
             model_places,
             stored: stored_data.len() + stored_models.len(),
         })
+    }
+
+    /// What differs in general, and on each data set that has or had settings of its own.
+    fn model_differences(&self, old: &ModelRecord, new: &ModelRecord) -> Result<Vec<String>> {
+        let mut differences = changes::of_model(old, new);
+        for name in self.data.iter().map(|data| &data.record.name) {
+            let is_special = [old, new].iter().any(|model| model.by_dataset.contains_key(name));
+            if is_special && self.store.repeats(name, &old.name)?.is_some() {
+                let changes = changes::of_model(&old.on(name), &new.on(name));
+                differences.extend(changes.iter().map(|change| format!("on {name}, {change}")));
+            }
+        }
+        Ok(differences)
     }
 
     fn data_difference(&self, old: &DataRecord, new: &Data) -> Result<Option<String>> {
@@ -90,7 +116,7 @@ impl Study<'_> {
                 store::write_if_changed(&self.store.folds_path(name, repeat), &text)?;
             }
         }
-        for (index, (model, place)) in self.models.iter().zip(&found.model_places).enumerate() {
+        for (index, (model, place)) in found.models.iter().zip(&found.model_places).enumerate() {
             let listed =
                 Listed { order: place.order.unwrap_or(found.stored + index), record: model };
             store::write_if_changed(
@@ -114,6 +140,8 @@ impl Study<'_> {
 pub(super) struct Comparison {
     pub differences: Vec<String>,
     data_places: Vec<Place>,
+    /// The study's models as they are to be stored.
+    models: Vec<ModelRecord>,
     model_places: Vec<Place>,
     /// The number of stored records, after which new ones are listed.
     stored: usize,

@@ -8,10 +8,11 @@ use std::path::Path;
 use sshpool_data::Dataset;
 
 use crate::error::require;
+use crate::grid::{self, Grid};
 use crate::plan::{Plan, PlannedCell, PlannedModel};
 use crate::record::{DataRecord, Fold, ModelRecord};
 use crate::store::{FitFile, Store, Stored};
-use crate::{FitName, Result, Shard, StudySpec, Trainer, grid};
+use crate::{Error, FitName, Result, Shard, StudySpec, Trainer};
 
 const MOST_FITS: usize = 10_000_000;
 
@@ -35,6 +36,8 @@ pub(crate) struct Data<'a> {
     pub record: DataRecord,
     /// Repeat by repeat.
     pub folds: Vec<Fold>,
+    /// The study's models, as they hold for this data set.
+    pub models: Vec<ModelRecord>,
 }
 
 /// A fit that has yet to run, by its indices in the study.
@@ -78,19 +81,38 @@ impl<'a> Study<'a> {
                 spec.models.join(", ")
             );
         }
-        let models = spec.models.iter().map(|name| grid::resolve(spec, name, trainer));
+        let mut specs = Vec::new();
+        for dataset in datasets {
+            let own = trainer.spec_on(dataset, spec);
+            let own =
+                own.map_err(|error| Error::Invalid(format!("{}: {error}", dataset.name())))?;
+            own.check_folds(&specs)?;
+            specs.push(own);
+        }
         let mut study = Self {
             trainer,
             store: Store::new(folder),
             options,
             repeats: spec.repeats,
             data: Vec::new(),
-            models: models.collect::<Result<_>>()?,
+            models: Vec::new(),
             pending: Vec::new(),
             plan: Plan::default(),
             warnings: Vec::new(),
         };
-        for dataset in datasets {
+        let stored = if study.store.exists()? { study.store.models()? } else { Vec::new() };
+        for name in &spec.models {
+            let old = stored.iter().map(|listed| &listed.record).find(|old| old.name == *name);
+            let with_unread_keys = old.is_some_and(|old| grid::has_unread_keys(old, trainer));
+            let general = Grid { trainer, spec, name, dataset: None, with_unread_keys };
+            let mut model = grid::resolve(general)?;
+            for (dataset, spec) in datasets.iter().zip(&specs) {
+                let own = grid::resolve(Grid { spec, dataset: Some(dataset), ..general })?;
+                model.set_on(dataset.name(), own);
+            }
+            study.models.push(model);
+        }
+        for (dataset, spec) in datasets.iter().zip(&specs) {
             study.add(dataset, spec)?;
         }
         let replaced = study.compare()?.differences;
@@ -114,7 +136,8 @@ impl<'a> Study<'a> {
         let record = DataRecord::new(dataset, spec, first.splits.len());
         let outer_folds = self.data.iter().map(|data| data.folds.len()).sum::<usize>()
             + record.folds * spec.repeats;
-        let candidates: usize = self.models.iter().map(|model| model.candidates.len()).sum();
+        let models: Vec<_> = self.models.iter().map(|model| model.on(&record.name)).collect();
+        let candidates: usize = models.iter().map(|model| model.candidates.len()).sum();
         require!(
             outer_folds.saturating_mul(candidates) <= MOST_FITS,
             "a study may have at most {MOST_FITS} fits"
@@ -128,17 +151,21 @@ impl<'a> Study<'a> {
                 if same { first.splits.clone() } else { spec.folds_of(dataset, repeat)?.splits };
             folds.extend(Fold::all(&record, repeat, splits));
         }
-        self.data.push(Data { dataset, record, folds });
+        self.data.push(Data { dataset, record, folds, models });
         Ok(())
     }
 
     /// Goes repeat by repeat, so that an interrupted study has whole tables to show.
     fn look_up_fits(&mut self) -> Result<()> {
-        let digests: Vec<_> = self.models.iter().map(ModelRecord::digests).collect();
+        let digests: Vec<_> = self
+            .data
+            .iter()
+            .map(|data| Vec::from_iter(data.models.iter().map(ModelRecord::digests)))
+            .collect();
         let mut cells = Vec::new();
         for (d, data) in self.data.iter().enumerate() {
             cells.extend(
-                self.models
+                data.models
                     .iter()
                     .enumerate()
                     .map(|(m, model)| (d, m, PlannedCell::new(&data.record, model))),
@@ -147,14 +174,14 @@ impl<'a> Study<'a> {
         let (mut place, mut other_builds) = (0, BTreeSet::new());
         for repeat in 0..self.repeats {
             for (d, m, cell) in &mut cells {
-                let (data, model) = (&self.data[*d], &self.models[*m]);
+                let (data, model) = (&self.data[*d], &self.data[*d].models[*m]);
                 let folder = self.store.cell_folder(&data.record.name, &model.name);
                 for fold in repeat * data.record.folds..(repeat + 1) * data.record.folds {
                     place += 1;
                     if self.options.shard.is_some_and(|shard| !shard.holds(place - 1)) {
                         continue;
                     }
-                    for (candidate, digest) in digests[*m].iter().enumerate() {
+                    for (candidate, digest) in digests[*d][*m].iter().enumerate() {
                         let file = FitFile::new(&folder, &data.folds[fold], digest, model.seed);
                         cell.fits += 1;
                         match file.read()? {
@@ -189,6 +216,6 @@ impl<'a> Study<'a> {
 
     pub(crate) fn name_of(&self, fit: &Pending) -> FitName {
         let data = &self.data[fit.data];
-        FitName::new(&data.record, &data.folds[fit.fold], &self.models[fit.model], fit.candidate)
+        FitName::new(&data.record, &data.folds[fit.fold], &data.models[fit.model], fit.candidate)
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use sshpool_data::{Dataset, write_jsonl, write_tu};
 use sshpool_nn::Method;
 
-use crate::cli::ConfigOptions;
+use crate::options::ConfigOptions;
 use crate::output::{Destination, warn_all};
 
 #[derive(Debug, clap::Args)]
@@ -30,8 +30,7 @@ enum Target {
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     let destination = &options.destination;
     ensure!(!destination.json || destination.out.is_some(), "with --json, the graphs need --out");
-    let data = options.config.settings(methods)?.data()?;
-    let dataset = options.config.data.load(Some(&options.dataset), &data)?;
+    let dataset = options.config.data.load(&options.dataset, &options.config.settings(methods)?)?;
     match options.to {
         Target::Jsonl => destination.write(|out| Ok(write_jsonl(&dataset, out).map(warn_all)?)),
         Target::Tu => to_tu(&dataset, destination),

@@ -18,10 +18,10 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
-    let classifier = options.input.classifier(methods)?;
+    let model = options.input.model(methods)?;
     let wanted = options.graph.as_deref();
     let mut first_id = None;
-    for chunk in options.input.chunks(&classifier)? {
+    for chunk in options.input.chunks(&model)? {
         let chunk = chunk?;
         let ids = || chunk.graphs().iter().map(|graph| graph.id());
         first_id = first_id.or(ids().next().map(String::from));
@@ -29,7 +29,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         let exact = ids().position(|id| wanted.is_none_or(|wanted| id == wanted));
         let guarded = || ids().position(|id| Some(&*sshpool_data::spreadsheet_safe(id)) == wanted);
         if let Some(graph) = exact.or_else(guarded) {
-            let explanation = explanation(&classifier, &chunk, graph)?;
+            let explanation = explanation(model.classifier(), &chunk, graph)?;
             if explanation.levels.is_empty() {
                 note(format_args!(
                     "{} builds no hierarchy, so there is only the graph to show",

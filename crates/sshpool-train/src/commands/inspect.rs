@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use sshpool_data::{Audit, BUILT_IN, Folds};
 use sshpool_nn::Method;
+use sshpool_study::StudySpec;
 
-use crate::cli::ConfigOptions;
+use crate::options::ConfigOptions;
 use crate::output::Destination;
 
 #[derive(Debug, clap::Args)]
@@ -25,11 +26,12 @@ pub struct Options {
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     let settings = options.config.settings(methods)?;
-    let dataset = options.config.data.load(Some(&options.dataset), &settings.data()?)?;
+    let dataset = options.config.data.load(&options.dataset, &settings)?;
+    let study: StudySpec = settings.on(dataset.name()).study()?;
     let folds = match &options.splits {
         Some(path) => Some(Folds::read(path, &dataset)?),
         // Graphs that cannot be split, such as unlabelled ones, still get the rest of the audit.
-        None => Folds::holdout(&dataset, settings.study()?.fold_seed).ok(),
+        None => Folds::holdout(&dataset, study.fold_seed).ok(),
     };
     let audit = Audit::new(&dataset, folds.as_ref());
     options.destination.show(&audit, || Ok(audit.to_string()))

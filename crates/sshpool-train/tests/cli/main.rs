@@ -7,6 +7,7 @@ mod every_model;
 mod model_file;
 mod prediction;
 mod released;
+mod settings;
 mod studies;
 mod support;
 mod training;

@@ -72,6 +72,17 @@ fn every_study_reports_as_it_did_and_resumes() {
 }
 
 #[test]
+fn a_study_with_unread_keys_in_its_grid_keeps_its_fits_when_that_grows() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/format-1-unread-grid");
+    let lab = Lab::with_copy(&folder, "");
+    lab.write("study.toml", lab.text("study.toml").replace("0.75]", "0.75, 1.0]"));
+    let plan =
+        |out: &str| lab.json(&format!("cv --config study.toml --out {out} --force --dry-run"));
+    assert_eq!([&plan("study")["fits"], &plan("study")["to_run"]], [24, 6]);
+    assert_eq!(plan("fresh")["fits"], 12);
+}
+
+#[test]
 fn a_newer_study_says_so() {
     let lab = &versions()[0];
     lab.write("study/study.json", r#"{"format":99}"#);

@@ -130,6 +130,9 @@ fn init_trains_on_from_a_saved_model() {
     assert!((number(&first["valid"]["loss"]) - number(&second["valid"]["loss"])).abs() < 1e-4);
     assert_ne!(lab.json(&more)["valid"]["loss"], second["valid"]["loss"]);
     lab.fails(&format!("{more} --set model.width=13"), &["--init"]);
+    assert!(!lab.ok(&more).stderr.contains("warning"));
+    lab.ok(&format!("{more} --set features.attributes=true"))
+        .mentions(&["[features] has no effect"]);
     lab.fails(&format!("{more} --model gin"), &["--init", "sshpool"]);
 }
 

@@ -3,9 +3,10 @@ mod agent;
 use std::sync::{Arc, Mutex};
 
 use agent::Agent;
-use burn::module::{Module, RunningState};
+use burn::module::{Flag, Module, Param, RunningState};
 use burn::tensor::Tensor;
 use burn::tensor::activation::{log_sigmoid, sigmoid};
+use serde::{Deserialize, Serialize};
 use sshpool_data::EncodedGraph;
 use sshpool_ops::Activation::{LeakyRelu, Tanh};
 use sshpool_ops::{
@@ -15,11 +16,11 @@ use sshpool_ops::{
 
 use crate::conv::Gat;
 use crate::graph::runs;
-use crate::layer::Linear;
+use crate::layer::{Dropout, Linear, is_frozen, set_now};
 use crate::pass::local_numbers;
 use crate::pool::{Subgraphs, TopKPool, share_of, top_nodes};
 use crate::{
-    AnyNetwork, Batch, DataShape, Edges, GraphBatch, Init, LevelTrace, ModelConfig, Network,
+    AnyNetwork, Architecture, Batch, DataShape, Edges, GraphBatch, Init, LevelTrace, Network,
     Output, Pass, Prepared, Random, Result, SparseRows, SugarConfig,
 };
 
@@ -43,24 +44,49 @@ struct Sugar {
     agent: Arc<Mutex<Agent>>,
     #[module(skip)]
     config: SugarConfig,
-    dropout: f64,
+    dropout: Dropout,
+    /// Freezing turns it off, and k then stays as it is.
+    is_learning: Param<Flag>,
 }
 
-pub fn build(config: &ModelConfig, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-    let d = config.width;
-    AnyNetwork::new(Sugar {
-        encoder: Linear::new(shape.node_width, d, init),
-        member_hidden: Linear::unbiased(d, d, init),
-        member_score: Linear::unbiased(d, 1, init),
-        ranking: TopKPool::new(d, 1.0, init),
-        sketch: Gat::new([d, HEAD_WIDTH], config.sugar.heads, config.attention_dropout, init),
-        output: Linear::new(HEAD_WIDTH, shape.classes, init),
-        discriminator: Linear::unbiased(HEAD_WIDTH, HEAD_WIDTH, init),
-        share: RunningState::new(init.tensor([1], |_, _| FIRST_SHARE)),
-        agent: Arc::new(Mutex::new(Agent::new(config.sugar.step))),
-        config: config.sugar.clone(),
-        dropout: config.dropout,
-    })
+/// The settings of `sugar`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SugarSettings {
+    /// The width d of node features.
+    pub width: usize,
+    /// The dropout rate of the input features.
+    pub dropout: f64,
+    /// The dropout rate of attention weights.
+    pub attention_dropout: f64,
+    /// The subgraphs, and what is done with them.
+    pub sugar: SugarConfig,
+}
+
+impl Default for SugarSettings {
+    fn default() -> Self {
+        Self { width: 20, dropout: 0.5, attention_dropout: 0.5, sugar: SugarConfig::default() }
+    }
+}
+
+impl Architecture for SugarSettings {
+    fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let d = self.width;
+        AnyNetwork::new(Sugar {
+            encoder: Linear::new(shape.node_width, d, init),
+            member_hidden: Linear::unbiased(d, d, init),
+            member_score: Linear::unbiased(d, 1, init),
+            ranking: TopKPool::new(d, 1.0, init),
+            sketch: Gat::new([d, HEAD_WIDTH], self.sugar.heads, self.attention_dropout, init),
+            output: Linear::new(HEAD_WIDTH, shape.classes, init),
+            discriminator: Linear::unbiased(HEAD_WIDTH, HEAD_WIDTH, init),
+            share: RunningState::new(init.tensor([1], |_, _| FIRST_SHARE)),
+            agent: Arc::new(Mutex::new(Agent::new(self.sugar.step))),
+            config: self.sugar.clone(),
+            dropout: Dropout::new(self.dropout),
+            is_learning: Param::from_bool(true),
+        })
+    }
 }
 
 /// One pattern of every graph's subgraphs, with columns numbered by the batch's nodes.
@@ -83,7 +109,7 @@ impl Sugar {
         let weights = batch.prepared::<Subgraphs>().map(|sample| &sample.convolution.values[..]);
         let weights = column(weights.collect::<Vec<_>>().concat(), &batch.nodes.values.device());
         let convolution = stacked(batch, |sample| &sample.convolution.pattern);
-        let values = pass.dropout(batch.nodes.values.clone(), self.dropout);
+        let values = self.dropout.forward(batch.nodes.values.clone(), pass);
         let x = SparseRows { values, ..batch.nodes.clone() };
         let h =
             self.encoder.around(&x, |x| propagate(&convolution, Some(&weights), x), LeakyRelu(0.2));
@@ -130,12 +156,15 @@ impl Network for Sugar {
     }
 
     fn start_epoch(&self, last_accuracy: Option<f64>, random: &mut Random) {
+        if is_frozen(&self.is_learning) {
+            return;
+        }
         let share = self.agent.lock().expect("the agent does not panic").act(
             self.share(),
             last_accuracy,
             random,
         );
-        self.share.update(constant(vec![share as f32], [1], &self.share.value().device()));
+        set_now(&self.share, constant(vec![share as f32], [1], &self.share.value().device()));
     }
 }
 

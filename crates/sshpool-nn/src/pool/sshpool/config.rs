@@ -1,5 +1,3 @@
-use crate::ModelConfig;
-
 /// The settings of one [`super::SshPool`] level. Start from a constructor, then change fields.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -45,22 +43,18 @@ impl SshPoolConfig {
 
     /// A level as in the paper. Its clusters tend to collapse into one or two.
     pub fn paper(width: usize, clusters: usize) -> Self {
-        Self { width, clusters, ..Self::of_level(&ModelConfig::default(), 0) }
-    }
-
-    pub(crate) fn of_level(model: &ModelConfig, level: usize) -> Self {
         Self {
-            width: model.width,
-            clusters: model.clusters[level],
-            smoothing: model.smoothing.get(level).copied().unwrap_or(0),
-            centre: model.centre,
-            straight_through: model.straight_through,
-            connected: model.connected,
-            self_loops: model.self_loops,
-            degree_scaling: model.degree_scaling,
-            identity_start: model.identity_start,
-            shared_weight: model.shared_weight,
-            layer_norm: model.layer_norm,
+            width,
+            clusters,
+            smoothing: 0,
+            centre: false,
+            straight_through: true,
+            connected: false,
+            self_loops: true,
+            degree_scaling: false,
+            identity_start: false,
+            shared_weight: false,
+            layer_norm: false,
         }
     }
 }

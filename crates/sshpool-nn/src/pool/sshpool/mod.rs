@@ -11,7 +11,7 @@ use reduce::Reduce;
 use select::Select;
 use sshpool_ops::{Activation, linear, values};
 
-use super::Assignment;
+use super::{Assignment, Pool, Pooled};
 use crate::layer::LayerNorm;
 use crate::{Edges, GraphBatch, Init, Pass};
 
@@ -21,6 +21,21 @@ const MOST_QUERIES: usize = 512;
 /// Separated subgraph-based pooling (Xu, Bai, Cui et al. 2024): [n, d] → [n', d].
 ///
 /// Splits each graph into separated subgraphs, and shrinks each of them to one node.
+///
+/// ```
+/// use burn::tensor::Tensor;
+/// use sshpool_nn::data::Adjacency;
+/// use sshpool_nn::pool::SshPoolConfig;
+/// use sshpool_nn::{GraphBatch, Init};
+///
+/// # let device = sshpool_nn::ops::testing::devices()[0].1.clone();
+/// let level = SshPoolConfig::new(16, 4).init(&mut Init::new(0, &device));
+/// let path = Adjacency::from_edges(3, &[(0, 1), (1, 2)])?;
+/// let coarse = level.forward(&GraphBatch::new([&path], Tensor::ones([3, 16], &device)));
+/// // Nothing tells the three nodes apart, so they become one.
+/// assert_eq!(coarse.features.dims(), [1, 16]);
+/// # Ok::<(), sshpool_nn::Error>(())
+/// ```
 #[derive(Module, Debug)]
 pub struct SshPool {
     select: Select,
@@ -34,7 +49,7 @@ impl SshPoolConfig {
     /// A new level.
     ///
     /// # Panics
-    /// If `width` or `clusters` is 0.
+    /// If `width` or `clusters` is 0, or `init` has too few weights left.
     pub fn init(&self, init: &mut Init) -> SshPool {
         assert!(self.width > 0 && self.clusters > 0, "a level needs a width and a cluster");
         SshPool {
@@ -68,8 +83,7 @@ impl SshPool {
 
     /// [`SshPool::forward`] inside a [`crate::Network`], whose pass may keep a trace.
     pub fn forward_in(&self, graphs: &GraphBatch, pass: &mut Pass) -> GraphBatch {
-        let clusters = self.select(graphs, pass); // Eq. 4-5
-        self.pool(graphs, &clusters, pass)
+        self.coarsen(graphs, pass).coarse
     }
 
     /// The first half of [`SshPool::forward`]: each node's cluster.
@@ -89,6 +103,14 @@ impl SshPool {
         let coarse = GraphBatch { features, edges, graphs: clusters.graphs.clone() };
         pass.trace_level(|| clusters.traced(graphs, &coarse, &values(&shares)));
         coarse
+    }
+}
+
+impl Pool for SshPool {
+    fn coarsen(&self, graphs: &GraphBatch, pass: &mut Pass) -> Pooled {
+        let clusters = self.select(graphs, pass); // Eq. 4-5
+        let coarse = self.pool(graphs, &clusters, pass); // Eq. 6-9
+        Pooled::new(coarse, clusters.membership())
     }
 }
 

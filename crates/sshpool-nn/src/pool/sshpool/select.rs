@@ -1,8 +1,9 @@
-use burn::module::{Module, Param};
+use burn::module::{Flag, Module, Param};
 use burn::tensor::Tensor;
 use rand::{RngExt, SeedableRng};
 use sshpool_ops::{propagate_back, select};
 
+use crate::layer::is_frozen;
 use crate::pool::{Assignment, SshPoolConfig};
 use crate::{GraphBatch, Init, Pass, Random};
 
@@ -11,6 +12,8 @@ use crate::{GraphBatch, Init, Pass, Random};
 pub struct Select {
     /// `None` draws the clusters at random.
     weight: Option<Param<Tensor<2>>>,
+    /// Only where they are drawn. Freezing turns it off, and training then draws as evaluation does.
+    draws_afresh: Option<Param<Flag>>,
     clusters: usize,
     smoothing: usize,
     centre: bool,
@@ -30,6 +33,7 @@ impl Select {
         let weight = Some(init.glorot([width, clusters], [width, clusters]));
         Self {
             weight,
+            draws_afresh: None,
             clusters,
             smoothing,
             most_parts: usize::MAX,
@@ -44,7 +48,7 @@ impl Select {
     }
 
     pub fn at_random(self) -> Self {
-        Self { weight: None, ..self }
+        Self { weight: None, draws_afresh: Some(Param::from_bool(true)), ..self }
     }
 
     pub fn forward(&self, graphs: &GraphBatch, pass: &mut Pass) -> Assignment {
@@ -74,10 +78,11 @@ impl Select {
 
     /// Training draws afresh at each step. Evaluation draws the same for a graph every time.
     fn draw(&self, graphs: &GraphBatch, pass: &mut Pass) -> Vec<u32> {
+        let afresh = self.draws_afresh.as_ref().is_some_and(|flag| !is_frozen(flag));
         let mut cluster = Vec::with_capacity(graphs.node_count());
         for nodes in (0..graphs.graphs.rows()).map(|graph| graphs.graphs.span(graph)) {
             let mut fixed = Random::seed_from_u64(nodes.len() as u64);
-            let random = pass.random().unwrap_or(&mut fixed);
+            let random = pass.random().filter(|_| afresh).unwrap_or(&mut fixed);
             cluster.extend(nodes.map(|_| random.random_range(0..self.clusters as u32)));
         }
         cluster

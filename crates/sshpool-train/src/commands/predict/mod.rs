@@ -10,11 +10,11 @@ use anyhow::{Result, ensure};
 pub use rows::Product;
 use rows::Rows;
 use score::RunningScore;
-use sshpool_data::{Dataset, Source, Unseen};
-use sshpool_nn::{Classifier, Method, Model};
+use sshpool_data::{Dataset, Unseen};
+use sshpool_fit::{Backend, Model};
+use sshpool_nn::{Classifier, Method};
 
-use crate::backend::Backend;
-use crate::cli::CatalogOptions;
+use crate::options::CatalogOptions;
 use crate::output::{Destination, note, warn_all};
 
 /// Each chunk of a long file can bring its own warnings.
@@ -37,24 +37,14 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn classifier(&self, methods: &[Method]) -> Result<Classifier> {
-        Ok(Classifier::load_with(&self.model, &self.backend.open()?, methods)?)
+    pub fn model(&self, methods: &[Method]) -> Result<Model> {
+        Ok(Classifier::load_with(&self.model, &self.backend.open()?, methods)?.into())
     }
 
-    /// The data set in chunks, its columns of the kinds that the model was trained on.
-    pub fn chunks<'a>(
-        &self,
-        classifier: &'a Classifier,
-    ) -> Result<impl Iterator<Item = Result<Dataset>> + use<'a>> {
-        let mut config = classifier.description().data.clone();
-        config.target = self.data.target.clone().or(config.target);
-        let chunks: Box<dyn Iterator<Item = sshpool_data::Result<Dataset>>> =
-            match self.data.catalog().locate(&self.dataset)? {
-                Source::Generated(dataset) => Box::new([Ok(dataset)].into_iter()),
-                Source::Path(path) => {
-                    Box::new(classifier.description().encoder.read(&path, &config)?)
-                }
-            };
+    /// The data set in chunks, whose warnings are printed as they come.
+    pub fn chunks(&self, model: &Model) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
+        let chunks =
+            model.read(&self.data.catalog(), &self.dataset, self.data.target.as_deref())?;
         let mut said = BTreeSet::new();
         Ok(chunks.map(move |chunk| {
             let chunk = chunk?;
@@ -70,15 +60,16 @@ impl Options {
 }
 
 pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()> {
-    let classifier = options.classifier(methods)?;
-    let has_vectors = matches!(classifier.model(), Model::Network(_));
+    let model = options.model(methods)?;
+    let classifier = model.classifier();
+    let has_vectors = classifier.model().predictor().has_embeddings();
     ensure!(
         has_vectors || product == Product::Classes,
         "{} has no graph vectors",
         classifier.description().method
     );
     let (mut unseen, mut score) = (Unseen::default(), RunningScore::new(classifier.classes()));
-    let chunks = options.chunks(&classifier)?;
+    let chunks = options.chunks(&model)?;
     options.destination.write(|out| {
         let mut rows = Rows::new(out, product, classifier.classes(), options.destination.json);
         for chunk in chunks {

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sshpool_nn::Prediction;
-use sshpool_study::Scores;
+use sshpool_fit::{Prediction, Scores};
 
 use crate::commands::train::in_words;
 

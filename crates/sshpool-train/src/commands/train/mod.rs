@@ -6,15 +6,17 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use sshpool_data::{Dataset, Folds, Split};
+use sshpool_fit::{Backend, Fit, Stop};
 use sshpool_nn::{Classifier, Method};
 use sshpool_study::StudySpec;
 use summary::Summary;
 pub use summary::in_words;
 
-use crate::cli::FitOptions;
-use crate::fit::{Display, Fit};
-use crate::output::{fresh_run_folder, note, print, print_json, refuse_to_overwrite, warn_all};
+use crate::display::{shown, stop_on_ctrl_c};
+use crate::options::FitOptions;
+use crate::output::{
+    fresh_run_folder, note, note_place_of, place_of, print, print_json, refuse_to_overwrite,
+};
 
 const MODEL_FILE: &str = "model.safetensors";
 
@@ -41,75 +43,32 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
-    let mut settings = options.fit.settings(methods)?;
-    let (backend, study) = (settings.backend()?, settings.study()?);
-    ensure!(
-        study.grid.is_empty() && study.model_grid.is_empty(),
-        "the config has a grid, which `cv` runs"
-    );
-    let device = backend.open()?;
-    let start = options
-        .init
-        .as_ref()
-        .map(|path| Classifier::load_with(path, &device, methods))
-        .transpose()?;
-    let saved = start.as_ref().map(Classifier::description);
-    if let Some(saved) = saved {
-        let is_same = options.model.as_ref().is_none_or(|model| *model == saved.method);
-        ensure!(is_same, "the model of --init is {}, so --model cannot be another", saved.method);
-        settings.continue_from(&saved.config)?;
-    }
-    let model = saved.map(|saved| &saved.method).or(options.model.as_ref());
-    let (method, config) = settings.resolve(the_one(model, &study.models, "--model")?, &[])?;
+    let (fit, name, backend) = describe(options, methods)?;
+    let data = &options.fit.config.data;
+    let config = fit.resolve(&data.catalog().name_of(&name))?;
     if let Some(folder) = &options.fit.out {
         refuse_to_overwrite(&folder.join(MODEL_FILE), options.fit.force)?;
     }
+    let (dataset, stop) = (data.load_with(&name, &config.data)?, Stop::default());
+    let job = shown(fit, options.fit.json).observer(stop.clone()).plan(&dataset)?;
+    let folder = writable_folder(options, dataset.name())?;
+    note_place_of(job.method.name(), &job.method);
 
-    let name = the_one(options.dataset.as_ref(), &study.datasets, "--dataset")?;
-    let dataset = options.fit.config.data.load(Some(name), &config.data)?;
-    dataset.check_trainable()?;
-    let split = choose_split(&dataset, &study, options.fold)?;
-    let folder = match &options.fit.out {
-        Some(folder) => folder.clone(),
-        None => fresh_run_folder(dataset.name(), true)?,
-    };
-    std::fs::create_dir_all(&folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
-    tempfile::tempfile_in(&folder)
-        .with_context(|| format!("cannot write to {}", folder.display()))?;
-    if method.is_kernel() {
-        note(format_args!("{} runs on the host, whatever the backend", method.name()));
-    }
-
-    super::stop_on_ctrl_c()?;
-    let (seed, start, began) = (study.seed, start.as_ref(), Instant::now());
-    let fit = Fit {
-        dataset: &dataset,
-        split: &split,
-        method,
-        config: &config,
-        seed,
-        device: &device,
-        start,
-        watch_test: false,
-    };
+    stop_on_ctrl_c(&stop)?;
+    let began = Instant::now();
     // An unused folder would only clutter runs/; this removes none that holds a file.
-    let fitted = fit
-        .run(&mut Display::for_user(options.fit.json))
-        .inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
+    let fitted = job.run().inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
     let file = folder.join(MODEL_FILE);
-    let mut summary = Summary::new(&fit, &fitted, began)?;
-    summary.model_file = file.to_string_lossy().into();
-    summary.backend = if method.is_kernel() { "host".into() } else { backend.to_string() };
-    fitted.classifier.save(&file, options.fit.force)?;
+    let mut summary = Summary::new(&job, &fitted, began, &file, place_of(&job.method, backend));
+    fitted.model.classifier().save(&file, options.fit.force)?;
     if options.refit && !fitted.interrupted {
         note("training again on all graphs");
-        match fit.refit(&fitted, &mut Display::for_user(options.fit.json)) {
+        match job.refit(&fitted) {
             Ok(refitted) if refitted.interrupted => summary.interrupted = true,
             refitted => {
                 let kept =
                     || format!("the refit failed; {} holds the model from before", file.display());
-                refitted.with_context(kept)?.classifier.save(&file, true)?;
+                refitted.with_context(kept)?.model.save(&file)?;
                 summary.refit = true;
             }
         }
@@ -117,26 +76,44 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     if options.fit.json { print_json(&summary) } else { print(summary) }
 }
 
+/// The fit that the options ask for, the name or path of its data set, and its backend.
+fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backend)> {
+    let settings = options.fit.settings(methods)?;
+    let (backend, study) = (settings.backend()?, settings.study::<StudySpec>()?);
+    ensure!(
+        study.grid.is_empty() && study.model_grid.is_empty(),
+        "the config has a grid, which `cv` runs"
+    );
+    let device = backend.open()?;
+    let load = |path| Classifier::load_with(path, &device, methods);
+    let start = options.init.as_ref().map(load).transpose()?;
+    let model = options.model.as_ref().or(start.as_ref().map(|start| &start.description().method));
+    let mut fit =
+        Fit::with_settings(the_one(model, &study.models, "--model")?, settings).device(device);
+    if let Some(start) = start {
+        fit = fit.start_from(start.into());
+    }
+    if let Some(fold) = options.fold {
+        fit = fit.fold(fold);
+    }
+    Ok((fit, the_one(options.dataset.as_ref(), &study.datasets, "--dataset")?.into(), backend))
+}
+
+/// Made before the fit, so that a folder that cannot be written to costs no training.
+fn writable_folder(options: &Options, dataset: &str) -> Result<PathBuf> {
+    let folder = match &options.fit.out {
+        Some(folder) => folder.clone(),
+        None => fresh_run_folder(dataset, true)?,
+    };
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    tempfile::tempfile_in(&folder)
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
+    Ok(folder)
+}
+
 /// What the flag names, or else the config's only one.
 fn the_one<'a>(flag: Option<&'a String>, listed: &'a [String], name: &str) -> Result<&'a str> {
     let only = listed.first().filter(|_| listed.len() == 1);
     Ok(flag.or(only).with_context(|| format!("`train` takes one {name}; `cv` runs a list"))?)
-}
-
-fn choose_split(dataset: &Dataset, study: &StudySpec, fold: Option<usize>) -> Result<Split> {
-    ensure!(
-        fold.is_none() || study.splits.is_some(),
-        "--fold picks a fold of --splits, which is missing"
-    );
-    let folds = match &study.splits {
-        Some(path) => Folds::read(path, dataset)?,
-        None => Folds::holdout(dataset, study.fold_seed)?,
-    };
-    warn_all(&folds.warnings);
-    let (fold, count) = (fold.unwrap_or(0), folds.splits.len());
-    folds
-        .splits
-        .into_iter()
-        .nth(fold)
-        .with_context(|| format!("--fold is {fold}, but the {count} folds count from 0"))
 }

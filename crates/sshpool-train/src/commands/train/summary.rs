@@ -1,21 +1,18 @@
 //! What `train` says of its fit, in words or as JSON.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
 use serde::Serialize;
-use sshpool_data::Split;
-use sshpool_study::{Epoch, Metric, Scores};
-
-use crate::fit::{Fit, Fitted, class_in};
+use sshpool_fit::{Epoch, Fitted, Job, Metric, Scores, Split};
 
 #[derive(Serialize)]
 pub struct Summary {
-    pub model_file: String,
+    model_file: String,
     dataset: String,
     model: &'static str,
-    pub backend: String,
+    backend: String,
     classes: Vec<String>,
     graphs: Counts,
     metric: Metric,
@@ -40,39 +37,26 @@ struct Counts {
 }
 
 impl Summary {
-    pub fn new(fit: &Fit, fitted: &Fitted, began: Instant) -> Result<Self> {
-        let (outcome, model, Split { train, valid, test }) =
-            (&fitted.outcome, fitted.classifier.description(), fit.split);
-        let scores = |graphs: &[usize], found| -> Result<Scores> {
-            let label = |&graph: &usize| {
-                class_in(model, fit.dataset.graphs()[graph].label().unwrap_or_default())
-            };
-            Ok(Scores::new(
-                model.classes.len(),
-                &graphs.iter().map(label).collect::<Result<Vec<_>>>()?,
-                found,
-            ))
-        };
-        let test_scores =
-            (!test.is_empty()).then(|| scores(test, &outcome.test_probabilities)).transpose()?;
-        Ok(Self {
-            model_file: String::new(),
-            dataset: fit.dataset.name().into(),
-            model: fit.method.name(),
-            backend: String::new(),
-            classes: model.classes.clone(),
+    pub fn new(job: &Job, fitted: &Fitted, began: Instant, file: &Path, backend: String) -> Self {
+        let Split { train, valid, test } = &job.split;
+        Self {
+            model_file: file.to_string_lossy().into(),
+            dataset: job.dataset.name().into(),
+            model: job.method.name(),
+            backend,
+            classes: fitted.model.classes().to_vec(),
             graphs: Counts { train: train.len(), valid: valid.len(), test: test.len() },
-            metric: fit.config.train.metric,
-            best_epoch: outcome.best_epoch,
-            test_accuracy: test_scores.as_ref().map(|scores| scores.accuracy),
-            valid: scores(valid, &outcome.valid_probabilities)?,
-            test: test_scores,
-            live_clusters: outcome.live_clusters.clone(),
-            epochs: outcome.epochs.clone(),
+            metric: job.config.train.metric,
+            best_epoch: fitted.best_epoch,
+            test_accuracy: fitted.test.as_ref().map(|scores| scores.accuracy),
+            valid: fitted.valid.clone(),
+            test: fitted.test.clone(),
+            live_clusters: fitted.live_clusters.clone(),
+            epochs: fitted.epochs.clone(),
             seconds: began.elapsed().as_secs_f64(),
             refit: false,
             interrupted: fitted.interrupted,
-        })
+        }
     }
 }
 

@@ -1,0 +1,129 @@
+//! Graphs that a program hands over, in place of a file.
+
+use super::{DatasetBuilder, Declared, Rows, arrays::GraphArrays, draft::Cell};
+use crate::{
+    Kind, Part, Result,
+    column::Side,
+    error::{Place, ensure},
+    text::counted,
+};
+
+/// A graph for [`DatasetBuilder::add`]. Each list of rows is empty, or has a row per node or edge.
+///
+/// It may gain fields, so end a literal with `..NewGraph::default()`.
+#[derive(Clone, Debug, Default)]
+pub struct NewGraph {
+    /// By default its position from 0.
+    pub id: Option<String>,
+    /// Its class.
+    pub label: Option<String>,
+    /// The part of a fixed split that it belongs to.
+    pub split: Option<Part>,
+    /// Graphs of one group stay on one side of every split.
+    pub group: Option<String>,
+    /// The number of nodes.
+    pub nodes: usize,
+    /// Pairs of nodes, numbered from 0, in either or both directions.
+    pub edges: Vec<(u32, u32)>,
+    /// Categorical node columns; an empty text is a blank.
+    pub node_labels: Vec<Vec<String>>,
+    /// Numeric node columns.
+    pub node_attributes: Vec<Vec<f64>>,
+    /// Categorical edge columns.
+    pub edge_labels: Vec<Vec<String>>,
+    /// Numeric edge columns.
+    pub edge_attributes: Vec<Vec<f64>>,
+}
+
+impl DatasetBuilder {
+    /// Adds a graph. After an error, [`Self::finish`] fails too.
+    pub fn add(&mut self, graph: NewGraph) -> Result<()> {
+        self.guarded(|builder| {
+            let outline = GraphArrays {
+                id: graph.id.as_deref(),
+                label: graph.label.as_deref(),
+                split: graph.split,
+                group: graph.group.as_deref(),
+                ..GraphArrays::new(graph.nodes, &graph.edges)
+            };
+            let [nodes, edges] = builder.add_outline(&outline)?;
+            builder.add_rows(Side::Node, Kind::Categorical, &nodes, graph.node_labels.iter())?;
+            builder.add_rows(Side::Node, Kind::Numeric, &nodes, graph.node_attributes.iter())?;
+            builder.add_rows(Side::Edge, Kind::Categorical, &edges, graph.edge_labels.iter())?;
+            builder.add_rows(Side::Edge, Kind::Numeric, &edges, graph.edge_attributes.iter())
+        })
+    }
+
+    /// Like [`Self::add`], for a graph whose columns are flat arrays of numbers.
+    pub fn add_arrays(&mut self, graph: &GraphArrays) -> Result<()> {
+        self.guarded(|builder| {
+            let [nodes, edges] = builder.add_outline(graph)?;
+            builder.add_matrix(Side::Node, Kind::Categorical, &nodes, graph.node_labels)?;
+            builder.add_matrix(Side::Node, Kind::Numeric, &nodes, graph.node_attributes)?;
+            builder.add_matrix(Side::Edge, Kind::Categorical, &edges, graph.edge_labels)?;
+            builder.add_matrix(Side::Edge, Kind::Numeric, &edges, graph.edge_attributes)
+        })
+    }
+
+    /// Names the graph in an error, and remembers that it may be half added.
+    fn guarded(&mut self, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let position = self.heads.len();
+        add(self).map_err(|error| {
+            self.broken = true;
+            error.at(&Place::file(format_args!("graph {position}")))
+        })
+    }
+
+    /// Adds all of a graph but its columns. Returns the rows of its nodes, and of its edges.
+    fn add_outline(&mut self, new: &GraphArrays) -> Result<[Rows; 2]> {
+        let graph = self.add_graph(new.id.map(String::from))?;
+        self.set_label(graph, new.label.unwrap_or_default())?;
+        self.set_group(graph, new.group.unwrap_or_default());
+        self.heads[graph].part = new.split;
+        let nodes = self.add_nodes(graph, new.nodes)?;
+        let first_edge = self.edges.len();
+        for &(a, b) in new.edges {
+            self.add_edge_within(&nodes, a as usize, b as usize)?;
+        }
+        Ok([nodes, first_edge..self.edges.len()])
+    }
+
+    fn add_matrix<T: Cell>(
+        &mut self,
+        side: Side,
+        kind: Kind,
+        rows: &Rows,
+        values: &[T],
+    ) -> Result<()> {
+        ensure!(
+            values.len().is_multiple_of(rows.len()),
+            "`{}` has {}, which do not make a row for each of {}",
+            side.block(kind),
+            counted(values.len(), "number"),
+            counted(rows.len(), &side.to_string())
+        );
+        let width = values.len().checked_div(rows.len()).unwrap_or(0);
+        self.add_rows(side, kind, rows, values.chunks(width.max(1)))
+    }
+
+    fn add_rows<T: Cell>(
+        &mut self,
+        side: Side,
+        kind: Kind,
+        rows: &Rows,
+        values: impl ExactSizeIterator<Item = impl AsRef<[T]>>,
+    ) -> Result<()> {
+        let block = side.block(kind);
+        self.expect_rows(side, block, rows, values.len())?;
+        let table = &mut self.tables[side as usize];
+        for (row, cells) in rows.clone().zip(values) {
+            let cells = cells.as_ref();
+            for (column, cell) in
+                table.block(block, Declared::Format(kind), cells.len())?.zip(cells)
+            {
+                cell.put(table.column_for(column, row)?, row, &self.place)?;
+            }
+        }
+        Ok(())
+    }
+}

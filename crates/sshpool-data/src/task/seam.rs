@@ -1,0 +1,75 @@
+//! The questions that splitting, training and scoring ask of any task.
+
+use std::fmt::Debug;
+
+use crate::{Graph, Result, Scores};
+
+/// The right answer for one graph.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Target {
+    /// The position of its class.
+    Class(usize),
+}
+
+/// How a network's outputs are compared with the rows of [`Task::loss_row`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    /// −Σ row · ln softmax(outputs)
+    CrossEntropy,
+}
+
+/// Leads from targets to a loss, to predictions and to scores, and says how to stratify.
+///
+/// A network gives [`Task::outputs`] raw numbers for each graph, and a prediction has as many.
+/// Methods may panic on a target that another task made, or on a row of another length.
+///
+/// ```
+/// use sshpool_data::{Multiclass, Target, Task};
+///
+/// let task = Multiclass::new(&["inactive".into(), "active".into()]);
+/// let prediction = task.decode(&[0.0, 2.0]);
+/// assert_eq!(task.scores(&[Target::Class(1)], &[prediction]).accuracy, 1.0);
+/// ```
+pub trait Task: Debug + Send + Sync {
+    /// The task's name, such as `multiclass`.
+    fn name(&self) -> &'static str;
+
+    /// How many numbers a model gives for each graph.
+    fn outputs(&self) -> usize;
+
+    /// A graph's target; `None` if it has none, and an error if this task cannot express it.
+    fn target(&self, graph: &Graph) -> Result<Option<Target>>;
+
+    /// The number of strata: kinds of graph that every part of a split should have its share of.
+    fn strata(&self) -> usize;
+
+    /// The stratum of a target, below [`Task::strata`].
+    fn stratum(&self, target: &Target) -> usize;
+
+    /// The loss that a network minimises.
+    fn loss(&self) -> Loss;
+
+    /// What the loss compares a graph's outputs with. `weight` scales that graph's loss, and
+    /// `smoothing`, from 0 to 1, makes the target less certain.
+    fn loss_row(&self, target: &Target, weight: f32, smoothing: f32) -> Vec<f32>;
+
+    /// Turns a network's raw outputs for one graph into its prediction.
+    fn decode(&self, outputs: &[f32]) -> Vec<f32>;
+
+    /// Whether raw outputs hit the target. The share of hits is the training accuracy.
+    fn is_hit(&self, target: &Target, outputs: &[f32]) -> bool;
+
+    /// Scores a prediction for each target.
+    fn scores(&self, targets: &[Target], predictions: &[Vec<f32>]) -> Scores;
+
+    /// For each stratum, the weight that makes it count as much as any other among `targets`.
+    fn balancing_weights(&self, targets: &[Target]) -> Vec<f32> {
+        let mut counts = vec![0; self.strata()];
+        for target in targets {
+            counts[self.stratum(target)] += 1;
+        }
+        let present = counts.iter().filter(|&&count| count > 0).count();
+        counts.iter().map(|&count| targets.len() as f32 / (present * count.max(1)) as f32).collect()
+    }
+}

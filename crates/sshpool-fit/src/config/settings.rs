@@ -1,0 +1,274 @@
+//! Presets, a config file and flags, as layers of which the last wins.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sshpool_data::DataConfig;
+use sshpool_nn::Method;
+
+use super::layer::{self, Schema, StudyOfOneFit, check_shape, merge, nested};
+use super::presets::preset;
+use super::tables::Config;
+use crate::error::require;
+use crate::{Backend, Error, Result};
+
+/// A dotted key and its value, such as `("train.learning_rate", 0.01)`.
+pub type Change = (String, Value);
+
+/// All that the user asked for, from which each method and data set gets its [`Config`].
+///
+/// ```
+/// use sshpool_fit::{METHODS, Settings};
+///
+/// let mut settings = Settings::open("paper", METHODS)?;
+/// settings.set("model.width", 64)?;
+/// settings.set("datasets.DD.model.width", 128)?;
+/// assert_eq!(settings.resolve("gin", &[])?.1.model.width, 64);
+/// assert_eq!(settings.on("DD").resolve("gin", &[])?.1.model.width, 128);
+/// # Ok::<(), sshpool_fit::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Within each, `[models.NAME]` overrides the other tables, and `[datasets.NAME]` that too.
+    layers: Vec<Value>,
+    /// How many of the first layers are presets, and not the user's own.
+    presets: usize,
+    dataset: Option<String>,
+    methods: Vec<Method>,
+    schema: Schema,
+}
+
+impl Settings {
+    /// A preset by name, or a file, which builds on `default` unless it names another `preset`.
+    ///
+    /// Of `[study]` it may set `seed`, `fold_seed`, `splits` and `metric`.
+    pub fn open(name_or_path: impl AsRef<Path>, methods: &[Method]) -> Result<Self> {
+        Self::open_for_study::<StudyOfOneFit>(name_or_path, methods)
+    }
+
+    /// Like [`Self::open`], for `[study]` tables that are of the type `Study`.
+    pub fn open_for_study<Study: Default + DeserializeOwned>(
+        name_or_path: impl AsRef<Path>,
+        methods: &[Method],
+    ) -> Result<Self> {
+        let (path, methods, schema) =
+            (name_or_path.as_ref(), methods.to_vec(), Schema::of::<Study>());
+        let mut settings = Self { layers: Vec::new(), presets: 0, dataset: None, methods, schema };
+        match preset(&path.to_string_lossy()) {
+            Ok(text) => settings.add_toml(text, None)?,
+            Err(unknown) => {
+                require!(Settings, path.exists(), "{unknown}; nor is there such a file");
+                let added =
+                    layer::read(path).and_then(|text| settings.add_toml(&text, Some("default")));
+                added.map_err(|error| error.within(path.display()))?;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// `base` is what a user's file builds on by default; a preset has none.
+    fn add_toml(&mut self, text: &str, base: Option<&str>) -> Result<()> {
+        if let Some(base) = (self.schema.check_text)(text)?.as_deref().or(base) {
+            self.add_toml(preset(base)?, None)?;
+        }
+        let layer = toml::from_str(text).map_err(Error::settings)?;
+        if base.is_some() {
+            return self.add(layer);
+        }
+        // A preset may have settings for methods that this program leaves out.
+        self.presets += 1;
+        self.push(layer);
+        Ok(())
+    }
+
+    fn add(&mut self, layer: Value) -> Result<()> {
+        (self.schema.check)(&layer, &self.methods)?;
+        self.push(layer);
+        Ok(())
+    }
+
+    fn push(&mut self, mut layer: Value) {
+        layer::share_metric(&mut layer);
+        self.layers.push(layer);
+    }
+
+    /// Puts a saved model's config in place of the preset, beneath the user's file and flags.
+    pub fn continue_from(&mut self, config: &Value) -> Result<()> {
+        let config = Config::deserialize(config).map_err(|cause| {
+            Error::settings(cause).within("the model's saved config is damaged")
+        })?;
+        self.layers.insert(self.presets, json!(config));
+        self.presets += 1;
+        Ok(())
+    }
+
+    /// Applies `key=value`, as `--set` does. A value that is no TOML is a string.
+    pub fn assign(&mut self, assignment: &str) -> Result<()> {
+        let (key, text) =
+            assignment.split_once('=').ok_or_else(|| Error::settings("expected KEY=VALUE"))?;
+        let (key, text) = (key.trim(), text.trim());
+        let value = toml::de::ValueDeserializer::parse(text)
+            .ok()
+            .and_then(|toml| Value::deserialize(toml).ok());
+        self.set(key, value.unwrap_or_else(|| text.into()))
+    }
+
+    /// Sets a dotted key.
+    pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<()> {
+        require!(Settings, key != "preset", "--config chooses the preset, not --set");
+        self.add(nested(key, serde_json::to_value(value).map_err(Error::settings)?)?)
+    }
+
+    /// These settings as they hold for the data set of this name, with its `[datasets.NAME]`.
+    pub fn on(&self, dataset: &str) -> Self {
+        Self { dataset: Some(dataset.into()), ..self.clone() }
+    }
+
+    /// The methods that a name may stand for.
+    pub fn methods(&self) -> &[Method] {
+        &self.methods
+    }
+
+    /// The backend that they name, or else `cpu`.
+    pub fn backend(&self) -> Result<Backend> {
+        let named = self.layers.iter().rev().find_map(|layer| layer["backend"].as_str());
+        named.map_or_else(|| Ok(Backend::default()), str::parse)
+    }
+
+    /// The `[study]` table.
+    pub fn study<Study: DeserializeOwned>(&self) -> Result<Study> {
+        Study::deserialize(self.table("study", None)).map_err(Error::settings)
+    }
+
+    /// The `[data]` table.
+    pub fn data(&self) -> Result<DataConfig> {
+        DataConfig::deserialize(self.table("data", None)).map_err(Error::settings)
+    }
+
+    /// The config of one model, with some changes on top, such as a point of a grid.
+    pub fn resolve(&self, model: &str, changes: &[Change]) -> Result<(Method, Config)> {
+        let method = Method::find(&self.methods, model).map_err(Error::settings)?;
+        let mut config = self.requested(model, changes)?;
+        config.model.validate().map_err(Error::settings)?;
+        config.train.validate()?;
+        config.features = method.features(&config.features, &config.model);
+        Ok((method, config))
+    }
+
+    /// The config before the method has had its say on features.
+    pub(super) fn requested(&self, model: &str, changes: &[Change]) -> Result<Config> {
+        let mut merged = json!({});
+        for name in ["data", "features", "model", "train"] {
+            merged[name] = self.table(name, Some(model));
+        }
+        for (key, value) in changes {
+            require!(
+                Settings,
+                !key.starts_with("data"),
+                "{key} cannot vary within a study: data is read once"
+            );
+            check_shape(key, value)?;
+            merge(&mut merged, &nested(key, value.clone())?);
+            Config::deserialize(&merged)
+                .map_err(|cause| Error::settings(cause).within(format!("{key} = {value}")))?;
+        }
+        Config::deserialize(&merged).map_err(Error::settings)
+    }
+
+    /// These settings without the user's own.
+    pub(super) fn presets_alone(&self) -> Self {
+        Self { layers: self.layers[..self.presets].to_vec(), ..self.clone() }
+    }
+
+    /// The name of each `[datasets.NAME]`.
+    pub(super) fn datasets_named(&self) -> impl Iterator<Item = &String> {
+        self.layers.iter().flat_map(datasets_in).map(|(name, _)| name)
+    }
+
+    fn table(&self, name: &str, model: Option<&str>) -> Value {
+        let is_ours =
+            |name: &str| self.dataset.as_ref().is_some_and(|ours| ours.eq_ignore_ascii_case(name));
+        let mut table = json!({});
+        for layer in &self.layers {
+            let for_model = model.map(|model| &layer["models"][model]);
+            let for_dataset =
+                datasets_in(layer).filter(|(name, _)| is_ours(name)).map(|(_, own)| own);
+            for scope in [layer].into_iter().chain(for_model).chain(for_dataset) {
+                if let Some(part) = scope.get(name) {
+                    merge(&mut table, part);
+                }
+            }
+        }
+        table
+    }
+}
+
+fn datasets_in(layer: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    layer["datasets"].as_object().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use sshpool_nn::METHODS;
+
+    use super::*;
+    use crate::config::PRESETS;
+
+    #[test]
+    fn every_preset_resolves_for_every_model() {
+        for (name, _) in PRESETS {
+            let settings = Settings::open_for_study::<Value>(name, METHODS).unwrap();
+            settings
+                .layers
+                .iter()
+                .for_each(|layer| (settings.schema.check)(layer, METHODS).unwrap());
+            for method in METHODS {
+                settings.resolve(method.name(), &[]).unwrap();
+            }
+        }
+    }
+
+    #[test]
+    fn the_paper_preset_is_the_default_of_every_table() {
+        let config = Settings::open("paper", METHODS).unwrap().resolve("sshpool", &[]).unwrap().1;
+        assert_eq!(json!(config), json!(Config::default()));
+    }
+
+    #[test]
+    fn each_methods_own_defaults_are_those_of_the_paper_preset() {
+        let settings = Settings::open("paper", METHODS).unwrap();
+        for method in METHODS {
+            let preset =
+                layer::dotted(&json!(settings.resolve(method.name(), &[]).unwrap().1.model));
+            for (key, default) in layer::dotted(&method.settings()) {
+                assert_eq!(preset.get(&key), Some(&default), "{} {key}", method.name());
+            }
+        }
+    }
+
+    #[test]
+    fn a_flag_beats_a_models_own_setting_and_a_grid_beats_both() {
+        let mut settings = Settings::open("paper", METHODS).unwrap();
+        let layers = |settings: &Settings, grid: &[Change]| {
+            settings.resolve("gin", grid).unwrap().1.model.layers
+        };
+        assert_eq!(layers(&settings, &[]), 3);
+        settings.assign("model.layers = 5").unwrap();
+        assert_eq!(layers(&settings, &[]), 5);
+        assert_eq!(layers(&settings, &[("model.layers".into(), 7.into())]), 7);
+    }
+
+    #[test]
+    fn the_controls_share_the_settings_of_sshpool() {
+        let settings = Settings::open("default", METHODS).unwrap();
+        let config = |model| json!(settings.resolve(model, &[]).unwrap().1);
+        assert_eq!(
+            [config("no-pool"), config("random-pool")],
+            [config("sshpool"), config("sshpool")]
+        );
+        assert_eq!(config("blind")["model"], config("sshpool")["model"]);
+        assert_eq!(config("blind")["train"], config("sshpool")["train"]);
+    }
+}

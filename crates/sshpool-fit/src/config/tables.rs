@@ -1,0 +1,153 @@
+//! The settings of one fit.
+
+use serde::{Deserialize, Serialize};
+use sshpool_data::{DataConfig, FeatureConfig, Metric};
+use sshpool_nn::ModelConfig;
+
+use crate::Result;
+use crate::error::require;
+
+/// Everything that decides a fit but its model's name, its graphs and its seed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// How the graphs are read.
+    pub data: DataConfig,
+    /// What the model gets of them.
+    pub features: FeatureConfig,
+    /// The model.
+    pub model: ModelConfig,
+    /// Its training.
+    pub train: TrainConfig,
+}
+
+/// The `[train]` table. Its default is the paper's protocol.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TrainConfig {
+    /// Passes over the training graphs.
+    pub epochs: Epochs,
+    /// The fewest optimiser steps, for each class, that `epochs = "auto"` aims for.
+    pub steps_per_class: usize,
+    /// Graphs in each optimiser step.
+    pub batch_size: usize,
+    /// AdamW's rate, at the start.
+    pub learning_rate: f64,
+    /// How the rate changes.
+    pub schedule: Schedule,
+    /// AdamW's decoupled decay.
+    pub weight_decay: f64,
+    /// The share of each target that is spread over all classes.
+    pub label_smoothing: f64,
+    /// Weigh each class equally in the loss.
+    pub class_weights: bool,
+    /// What chooses the epoch, on validation graphs.
+    pub metric: Metric,
+    /// The share of the epochs that comes too early to be chosen, unless `patience` is set.
+    pub burn_in: f64,
+    /// Stop after this many epochs without a better one; 0 never stops.
+    pub patience: usize,
+}
+
+/// How long to train.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "epochs must be a whole number or \"auto\"")]
+pub enum Epochs {
+    /// This many epochs.
+    Count(usize),
+    /// As many as [`TrainConfig::epochs_for`] finds.
+    Rule(Auto),
+}
+
+/// The word `auto` in a config.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Auto {
+    /// Its only value.
+    Auto,
+}
+
+/// How the learning rate changes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Schedule {
+    /// It stays as it is.
+    Constant,
+    /// It falls to zero along half a cosine.
+    Cosine,
+}
+
+impl Default for TrainConfig {
+    fn default() -> Self {
+        Self {
+            epochs: Epochs::Count(20),
+            steps_per_class: 200,
+            batch_size: 16,
+            learning_rate: 5e-4,
+            schedule: Schedule::Constant,
+            weight_decay: 0.0,
+            label_smoothing: 0.0,
+            class_weights: false,
+            metric: Metric::Accuracy,
+            burn_in: 0.0,
+            patience: 0,
+        }
+    }
+}
+
+impl TrainConfig {
+    const MOST_EPOCHS: usize = 1_000_000;
+
+    /// The number of epochs for this many training graphs.
+    pub fn epochs_for(&self, graphs: usize, classes: usize) -> usize {
+        match self.epochs {
+            Epochs::Count(count) => count,
+            Epochs::Rule(Auto::Auto) => {
+                // More graphs bear more epochs before they are learned by heart.
+                let steps = self.steps_per_class.saturating_mul(classes);
+                steps
+                    .div_ceil(graphs.div_ceil(self.batch_size).max(1))
+                    .clamp((graphs / 64).clamp(10, 60), 100)
+            }
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        require!(Settings, self.batch_size > 0, "train.batch_size must be at least 1");
+        let (epochs, most) = (self.epochs_for(1, 1), Self::MOST_EPOCHS);
+        require!(
+            Settings,
+            (1..=most).contains(&epochs),
+            "train.epochs is {epochs}, but must be from 1 to {most}"
+        );
+        require!(Settings, self.learning_rate > 0.0, "train.learning_rate must be above 0");
+        let shares = [
+            ("learning_rate", self.learning_rate),
+            ("weight_decay", self.weight_decay),
+            ("label_smoothing", self.label_smoothing),
+            ("burn_in", self.burn_in),
+        ];
+        for (key, value) in shares {
+            require!(
+                Settings,
+                (0.0..=1.0).contains(&value),
+                "train.{key} is {value}, but must be from 0 to 1"
+            );
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn automatic_epochs_follow_the_size_of_the_data() {
+    let config =
+        TrainConfig { epochs: Epochs::Rule(Auto::Auto), batch_size: 32, ..TrainConfig::default() };
+    let sizes = [(50, 2), (486, 6), (901, 2), (3330, 2), (1_000_000, 2)];
+    assert_eq!(
+        sizes.map(|(graphs, classes)| config.epochs_for(graphs, classes)),
+        [100, 75, 14, 52, 60]
+    );
+}

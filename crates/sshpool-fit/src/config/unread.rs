@@ -1,0 +1,121 @@
+//! Finds the settings that were made in vain.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::layer::dotted;
+use super::settings::{Change, Settings};
+use crate::Result;
+
+/// One model on one data set, as asked for.
+struct Run<'a> {
+    settings: &'a Settings,
+    model: &'a str,
+    changes: &'a [Change],
+    requested: BTreeMap<String, Value>,
+    preset: BTreeMap<String, Value>,
+}
+
+impl Settings {
+    /// A warning for each key that differs from the preset's and that none of these models reads,
+    /// and for each `[datasets.NAME]` that names none of these data sets.
+    ///
+    /// A model may come several times, with different changes.
+    pub fn unread(&self, datasets: &[&str], models: &[(&str, Vec<Change>)]) -> Result<Vec<String>> {
+        let by_dataset: Vec<_> = datasets.iter().map(|dataset| self.on(dataset)).collect();
+        let mut runs = Vec::new();
+        for settings in &by_dataset {
+            for (model, changes) in models {
+                let requested = dotted(&json!(settings.requested(model, changes)?));
+                let preset = dotted(&json!(settings.presets_alone().requested(model, &[])?));
+                runs.push(Run { settings, model, changes, requested, preset });
+            }
+        }
+        // Each changed key and value is looked into once, however many runs have it.
+        let mut changed = BTreeMap::new();
+        for run in &runs {
+            for (key, value) in
+                run.requested.iter().filter(|(key, value)| run.preset.get(*key) != Some(value))
+            {
+                changed.insert((key, value.to_string()), (value, run.preset.get(key)));
+            }
+        }
+        let mut warnings = BTreeSet::new();
+        for ((key, _), (value, before)) in changed {
+            let given: Vec<_> =
+                runs.iter().filter(|run| run.requested.get(key) == Some(value)).collect();
+            if !given.iter().any(|run| run.reads(key, before)) {
+                let names = BTreeSet::from_iter(given.iter().map(|run| run.model));
+                let names = Vec::from_iter(names).join(" or ");
+                warnings.insert(format!("{key} has no effect: it is not read by {names}"));
+            }
+        }
+        for name in self.datasets_named() {
+            if !datasets.iter().any(|dataset| dataset.eq_ignore_ascii_case(name)) {
+                let present = datasets.join(", ");
+                warnings
+                    .insert(format!("datasets.{name} has no effect: the data here is {present}"));
+            }
+        }
+        Ok(warnings.into_iter().collect())
+    }
+}
+
+impl Run<'_> {
+    /// A method may overrule a feature. It then gets the same as with the value from `before`.
+    fn reads(&self, key: &str, before: Option<&Value>) -> bool {
+        let resolve = |changes: &[Change]| self.settings.resolve(self.model, changes);
+        // A config that does not resolve is an error elsewhere.
+        let Ok((method, config)) = resolve(self.changes) else { return true };
+        match before.filter(|_| key.starts_with("features.")) {
+            Some(before) => {
+                let undone = [self.changes, &[(key.into(), before.clone())]].concat();
+                resolve(&undone).is_ok_and(|(_, undone)| undone.features != config.features)
+            }
+            None => method.reads(key),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sshpool_nn::METHODS;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(assignment: &str, models: &[&str], expected: &[&str]) {
+        let mut settings = Settings::open("default", METHODS).unwrap();
+        settings.assign(assignment).unwrap();
+        let models: Vec<_> = models.iter().map(|&model| (model, Vec::new())).collect();
+        let warnings = settings.unread(&["DD"], &models).unwrap();
+        let keys: Vec<_> = warnings.iter().map(|text| text.split(' ').next().unwrap()).collect();
+        assert_eq!(keys, expected, "{assignment}");
+    }
+
+    #[test]
+    fn a_changed_key_that_no_model_reads_is_named() {
+        check("model.ratio=0.1", &["gin"], &["model.ratio"]);
+        check("model.sugar.heads=2", &["gin", "sshpool"], &["model.sugar.heads"]);
+        check("model.extra.depth=2", &["gin"], &["model.extra.depth"]);
+        check("model.centre=false", &["random-pool", "no-pool"], &["model.centre"]);
+        check("train.epochs=5", &["wlsk"], &["train.epochs"]);
+        check("features.edges=false", &["topk"], &["features.edges"]);
+        check("models.gin.model.ratio=0.1", &["gin", "topk"], &["model.ratio"]);
+        check("datasets.dd.model.ratio=0.1", &["gin"], &["model.ratio"]);
+        check("datasets.DDD.model.width=8", &["gin"], &["datasets.DDD"]);
+    }
+
+    #[test]
+    fn a_key_that_one_model_reads_or_that_is_unchanged_is_not() {
+        check("model.ratio=0.1", &["gin", "topk"], &[]);
+        check("model.ratio=0.8", &["gin", "topk"], &[]);
+        check("model.ratio=0.5", &["gin"], &[]);
+        check("model.wlsk.iterations=2", &["wlsk"], &[]);
+        check("train.metric=auc", &["wlsk"], &[]);
+        check("features.edges=false", &["topk", "gin"], &[]);
+        check("data.target=y", &["wlsk"], &[]);
+        check("models.topk.model.ratio=0.1", &["gin"], &[]);
+    }
+}

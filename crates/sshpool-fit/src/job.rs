@@ -1,0 +1,275 @@
+//! A fit in which all is decided: a split in, a model and its scores out. It names no method.
+
+use std::sync::Arc;
+
+use burn::tensor::Device;
+use sshpool_data::{Dataset, EncodedGraph, Epoch, FeatureEncoder, Scores, Split, Task};
+use sshpool_nn::{Classifier, Description, Examples, Init, Lesson, Method, Predictor, Trace};
+
+use crate::error::require;
+use crate::hierarchy::Hierarchy;
+use crate::observer::Audience;
+use crate::training::{Course, Hooks, Trainer, check_finite};
+use crate::{Config, Epochs, Error, Event, Model, Observer, Result};
+
+/// One fit, with its settings resolved and its graphs split. [`crate::Fit::plan`] makes one.
+#[derive(Clone)]
+pub struct Job<'a> {
+    /// The graphs.
+    pub dataset: &'a Dataset,
+    /// Which of them train, validate and test.
+    pub split: Split,
+    /// The method.
+    pub method: Method,
+    /// Its settings.
+    pub config: Config,
+    /// The source of every random number.
+    pub seed: u64,
+    /// Records each epoch's test accuracy, to show what peeking would add. It chooses nothing.
+    pub watch_test: bool,
+    device: Device,
+    pub(crate) start: Option<Model>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) audience: Audience,
+    pub(crate) hooks: Hooks,
+}
+
+/// A model, and how it came about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fitted {
+    /// The model of the chosen epoch.
+    pub model: Model,
+    /// Which graphs trained, validated and tested it.
+    pub split: Split,
+    /// Its scores on the graphs that chose it, which flatter it.
+    pub valid: Scores,
+    /// Its scores on the test graphs, if there are any.
+    pub test: Option<Scores>,
+    /// The probabilities of each graph of `split.valid`.
+    pub valid_probabilities: Vec<Vec<f32>>,
+    /// The probabilities of each graph of `split.test`.
+    pub test_probabilities: Vec<Vec<f32>>,
+    /// The chosen epoch, from 1; 0 for a model without epochs.
+    pub best_epoch: usize,
+    /// The learning curve.
+    pub epochs: Vec<Epoch>,
+    /// The mean number of a validation graph's clusters that hold a node, at each level.
+    pub live_clusters: Vec<f64>,
+    /// The mean cosine between such a graph's nodes: before pooling, then after each level.
+    pub similarity: Vec<f64>,
+    /// An observer or renderer stopped the fit, and this is its best epoch so far.
+    pub interrupted: bool,
+    /// What was odd about the settings or the split.
+    pub warnings: Vec<String>,
+}
+
+/// A model that has learned from every graph, and so has no honest score of its own.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Refitted {
+    /// The model.
+    pub model: Model,
+    /// It was stopped before its last epoch.
+    pub interrupted: bool,
+}
+
+/// What training leaves behind.
+struct Learned {
+    classifier: Classifier,
+    course: Course,
+    valid: Examples,
+    test: Examples,
+}
+
+impl<'a> Job<'a> {
+    /// A job with the seed 0, which nobody observes.
+    pub fn new(
+        dataset: &'a Dataset,
+        split: Split,
+        method: Method,
+        config: Config,
+        device: &Device,
+    ) -> Self {
+        Self {
+            dataset,
+            split,
+            method,
+            config,
+            seed: 0,
+            watch_test: false,
+            device: device.clone().without_autodiff(),
+            start: None,
+            warnings: Vec::new(),
+            audience: Audience::default(),
+            hooks: Hooks::default(),
+        }
+    }
+
+    /// Trains on `split.train`, chooses on `split.valid`, and scores on `split.test`.
+    pub fn run(&self) -> Result<Fitted> {
+        require!(
+            Split,
+            !self.split.valid.is_empty(),
+            "there is no validation graph to choose an epoch on"
+        );
+        let Learned { classifier, course, valid, test } = self.learn(None)?;
+        let (task, mut hierarchy) = (classifier.description().task(), Hierarchy::default());
+        let predict = |graphs, observe: Option<&mut dyn FnMut(Trace)>| -> Result<Vec<Vec<f32>>> {
+            let found =
+                classifier.model().predictor().predict(graphs, &*task, &self.device, observe)?;
+            let found: Vec<_> = found.into_iter().map(|found| found.probabilities).collect();
+            check_finite(&found, course.best_epoch)?;
+            Ok(found)
+        };
+        let valid_probabilities = predict(valid.graphs, Some(&mut |trace| hierarchy.add(&trace)))?;
+        let test_probabilities = predict(test.graphs, None)?;
+        Ok(Fitted {
+            model: classifier.into(),
+            split: self.split.clone(),
+            valid: task.scores(&valid.targets, &valid_probabilities),
+            test: (!test.targets.is_empty())
+                .then(|| task.scores(&test.targets, &test_probabilities)),
+            valid_probabilities,
+            test_probabilities,
+            best_epoch: course.best_epoch,
+            epochs: course.epochs,
+            live_clusters: hierarchy.live_clusters(),
+            similarity: hierarchy.similarity(),
+            interrupted: course.interrupted,
+            warnings: self.warnings.clone(),
+        })
+    }
+
+    /// Trains again on every graph of the split, with the choices that `chosen` made.
+    pub fn refit(&self, chosen: &Fitted) -> Result<Refitted> {
+        let (Split { train, valid, test }, mut job) = (&self.split, self.clone());
+        job.split = Split {
+            train: [&train[..], valid, test].concat(),
+            valid: Vec::new(),
+            test: Vec::new(),
+        };
+        // The schedule must span as many epochs as it did, though there are more graphs now.
+        let outputs = chosen.model.classifier().description().task().outputs();
+        job.config.train.epochs = Epochs::Count(self.config.train.epochs_for(train.len(), outputs));
+        let Learned { classifier, course, .. } = job.learn(Some(chosen))?;
+        Ok(Refitted { model: classifier.into(), interrupted: course.interrupted })
+    }
+
+    fn learn(&self, chosen: Option<&Fitted>) -> Result<Learned> {
+        self.config.train.validate()?;
+        self.check_split()?;
+        let description = self.describe()?;
+        let task: Arc<dyn Task> = description.task().into();
+        let encoded = description.encoder.encode(self.dataset)?.graphs;
+        if !self.audience.0.is_empty() {
+            let notes = description.encoder.notes(self.dataset);
+            notes.iter().for_each(|note| self.audience.hear(&Event::Note(note)));
+        }
+        let [train, valid, test] = self.examples(encoded, &*task)?;
+        let weights = match self.config.train.class_weights {
+            true => task.balancing_weights(&train.targets),
+            false => vec![1.0; task.strata()],
+        };
+        let lesson = Lesson {
+            config: &description.model,
+            task: &*task,
+            train,
+            valid: valid.clone(),
+            weights,
+            metric: self.config.train.metric,
+            start: self.start.as_ref().map(predictor_of),
+            chosen: chosen.map(|chosen| predictor_of(&chosen.model)),
+        };
+        let mut trainer = Trainer {
+            config: &self.config.train,
+            task: task.clone(),
+            device: &self.device,
+            seed: self.seed,
+            test: &test,
+            watch_test: self.watch_test,
+            stop_after: chosen.map(|chosen| chosen.best_epoch),
+            audience: &self.audience,
+            hooks: &self.hooks,
+            course: Course::default(),
+        };
+        let mut init = Init::new(self.seed, &self.device.clone().autodiff());
+        let mut model = self.method.untrained(&description, &mut init)?;
+        model.predictor_mut().fit(lesson, &mut trainer)?;
+        let course = trainer.course;
+        Ok(Learned {
+            classifier: Classifier::new(description, model, &self.device),
+            course,
+            valid,
+            test,
+        })
+    }
+
+    fn check_split(&self) -> Result<()> {
+        let Split { train, valid, test } = &self.split;
+        require!(Split, !train.is_empty(), "there is no training graph");
+        let (graphs, mut is_taken) =
+            (self.dataset.graphs(), vec![false; self.dataset.graphs().len()]);
+        for &graph in train.iter().chain(valid).chain(test) {
+            require!(
+                Split,
+                graph < graphs.len(),
+                "the split has graph {graph}, but the {} graphs count from 0",
+                graphs.len()
+            );
+            require!(Split, !is_taken[graph], "the split has graph {graph} twice");
+            require!(
+                Split,
+                graphs[graph].node_count() > 0,
+                "graph {graph} of the split has no nodes"
+            );
+            is_taken[graph] = true;
+        }
+        Ok(())
+    }
+
+    /// Features are fitted on the training graphs alone.
+    fn describe(&self) -> Result<Description> {
+        let Self { dataset, config, split, .. } = self;
+        let mut description = match &self.start {
+            Some(start) => start.classifier().description().clone(),
+            None => {
+                let encoder = FeatureEncoder::fit(dataset, &split.train, &config.features)?;
+                Description::new(
+                    self.method.name(),
+                    config.model.clone(),
+                    encoder,
+                    dataset,
+                    &split.train,
+                )
+            }
+        };
+        (description.model, description.data) = (config.model.clone(), config.data.clone());
+        description.config = serde_json::to_value(config).map_err(Error::settings)?;
+        Ok(description)
+    }
+
+    /// Deals the data set's encoded graphs into the training, validation and test parts.
+    fn examples(&self, encoded: Vec<EncodedGraph>, task: &dyn Task) -> Result<[Examples; 3]> {
+        let mut encoded: Vec<_> = encoded.into_iter().map(Some).collect();
+        let mut parts: [Examples; 3] = Default::default();
+        let Split { train, valid, test } = &self.split;
+        for (examples, graphs) in parts.iter_mut().zip([train, valid, test]) {
+            for &graph in graphs {
+                let unlabelled =
+                    || Error::Split(format!("graph {graph} of the split has no label"));
+                examples
+                    .targets
+                    .push(task.target(&self.dataset.graphs()[graph])?.ok_or_else(unlabelled)?);
+                examples
+                    .graphs
+                    .push(encoded[graph].take().expect("no graph is in the split twice"));
+            }
+        }
+        Ok(parts)
+    }
+}
+
+fn predictor_of(model: &Model) -> &dyn Predictor {
+    model.classifier().model().predictor()
+}

@@ -1,0 +1,45 @@
+//! Fits graph classifiers, and predicts with them. The `sshpool-train` command is a client of it.
+//!
+//! ```
+//! use sshpool_fit::{Dataset, Fit, Model};
+//!
+//! let graphs = Dataset::read("builtin")?;
+//! let fitted = Fit::new("sshpool").epochs(3).backend("cpu")?.run(&graphs)?;
+//! println!("validation accuracy {}", fitted.valid.accuracy);
+//!
+//! let model = Model::from_bytes(&fitted.model.to_bytes()?)?;
+//! let predictions = model.predict(&graphs)?;
+//! assert_eq!(predictions.graphs.len(), graphs.graphs().len());
+//! # Ok::<(), sshpool_fit::Error>(())
+//! ```
+//!
+//! Start from [`Fit`]. A fit prints nothing, writes no file and shares no state with another: an
+//! [`Observer`] hears of its progress, and may stop it.
+//!
+//! The `cpu` backend is always built in. The features `ndarray`, `wgpu`, `cuda` and `tch` add the
+//! others, and `download` lets a public data set be fetched by its name.
+#![warn(missing_docs)]
+
+mod backend;
+mod config;
+mod error;
+mod fit;
+mod hierarchy;
+mod job;
+mod model;
+mod observer;
+mod training;
+
+pub use backend::{BACKENDS, Backend, BackendKind};
+pub use config::{Auto, Change, Config, Epochs, PRESETS, Schedule, Settings, TrainConfig, preset};
+pub use error::{Error, Result};
+pub use fit::Fit;
+pub use job::{Fitted, Job, Refitted};
+pub use model::Model;
+pub use observer::{Event, Observer, Stop};
+pub use sshpool_data::{
+    Dataset, DatasetBuilder, Epoch, GraphArrays, Metric, NewGraph, Scores, Split,
+};
+pub use sshpool_nn::{METHODS, Method, Prediction, Predictions};
+pub use training::StepOutput;
+pub use {burn, sshpool_data as data, sshpool_nn as nn};

@@ -1,0 +1,102 @@
+//! A fitted model, as a program uses it.
+
+use std::path::Path;
+
+use sshpool_data::{Catalog, Dataset, Scores, Source};
+use sshpool_nn::{Classifier, Predictions};
+
+use crate::{Backend, Error, Result};
+
+/// A fitted model of any method, with its features and class names.
+///
+/// Its file is that of the command line. For a method of your own, load a [`Classifier`] with
+/// [`Classifier::load_with`], and convert it with `into`.
+#[derive(Clone, Debug)]
+pub struct Model(Classifier);
+
+impl Model {
+    /// Opens a model file on the CPU, whichever backend trained it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_on(path, "cpu")
+    }
+
+    /// Opens a model file on a backend, such as `wgpu` or `cuda:1`.
+    pub fn load_on(path: impl AsRef<Path>, backend: &str) -> Result<Self> {
+        Ok(Classifier::load(path, &backend.parse::<Backend>()?.open()?)?.into())
+    }
+
+    /// Writes the model file, whole or not at all. It replaces a file of that name.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(self.0.save(path, true)?)
+    }
+
+    /// Like [`Self::load`], from a model file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(Classifier::from_bytes(bytes, &Backend::default().open()?)?.into())
+    }
+
+    /// What [`Self::save`] would write.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.0.to_bytes()?)
+    }
+
+    /// The class names, in the order of the probabilities.
+    pub fn classes(&self) -> &[String] {
+        self.0.classes()
+    }
+
+    /// Classifies every graph. Its labels, if any, are not read.
+    pub fn predict(&self, graphs: &Dataset) -> Result<Predictions> {
+        Ok(self.0.predict(graphs)?)
+    }
+
+    /// Scores the model on the graphs that have a label and nodes. Having none is an error.
+    pub fn score(&self, graphs: &Dataset) -> Result<Scores> {
+        let (task, mut targets, mut found) = (self.0.description().task(), Vec::new(), Vec::new());
+        for (graph, prediction) in graphs.graphs().iter().zip(self.predict(graphs)?.graphs) {
+            if let Some(prediction) = prediction
+                && let Some(target) = task.target(graph)?
+            {
+                targets.push(target);
+                found.push(prediction.probabilities);
+            }
+        }
+        if targets.is_empty() {
+            let cause = format!("{} has no labelled graph with nodes to score", graphs.name());
+            return Err(Error::Data(sshpool_data::Error::Invalid(cause)));
+        }
+        Ok(task.scores(&targets, &found))
+    }
+
+    /// Reads graphs to predict on, giving each column the kind that it had in training.
+    ///
+    /// JSON Lines comes in chunks of bounded size, and any other format as one data set. `target`
+    /// names the column of the labels, if it is another than in training.
+    pub fn read(
+        &self,
+        catalog: &Catalog,
+        name_or_path: &str,
+        target: Option<&str>,
+    ) -> Result<Box<dyn Iterator<Item = Result<Dataset>>>> {
+        let description = self.0.description();
+        let mut config = description.data.clone();
+        config.target = target.map(String::from).or(config.target);
+        Ok(match catalog.locate(name_or_path)? {
+            Source::Generated(dataset) => Box::new([Ok(dataset)].into_iter()),
+            Source::Path(path) => {
+                Box::new(description.encoder.read(&path, &config)?.map(|chunk| Ok(chunk?)))
+            }
+        })
+    }
+
+    /// The model beneath, which also has its description and its traces.
+    pub fn classifier(&self) -> &Classifier {
+        &self.0
+    }
+}
+
+impl From<Classifier> for Model {
+    fn from(classifier: Classifier) -> Self {
+        Self(classifier)
+    }
+}

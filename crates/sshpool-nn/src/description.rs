@@ -1,0 +1,49 @@
+//! The part of a model that is no tensor.
+
+use serde::{Deserialize, Serialize};
+use sshpool_data::{DataConfig, Dataset, FeatureEncoder, Multiclass, Task};
+
+use crate::{DataShape, ModelConfig};
+
+/// All of a model but its weights.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Description {
+    /// The name of the [`crate::Method`].
+    pub method: String,
+    /// The settings that the model was built with.
+    pub model: ModelConfig,
+    /// How the training data was read.
+    pub data: DataConfig,
+    /// The whole config of the run, for the record and for training on.
+    pub config: serde_json::Value,
+    /// The sizes of the training data.
+    pub shape: DataShape,
+    /// The features, fitted on the training graphs.
+    pub encoder: FeatureEncoder,
+    /// The class names, in the order of the probabilities.
+    pub classes: Vec<String>,
+}
+
+impl Description {
+    /// Describes a model to be trained on the graphs `train` of `dataset`.
+    pub fn new(
+        method: &str,
+        model: ModelConfig,
+        encoder: FeatureEncoder,
+        dataset: &Dataset,
+        train: &[usize],
+    ) -> Self {
+        let classes = dataset.classes().to_vec();
+        let sizes = train.iter().map(|&graph| dataset.graphs()[graph].node_count()).collect();
+        let shape =
+            DataShape::new([encoder.node_width(), encoder.edge_width()], classes.len(), sizes);
+        let (data, config) = (DataConfig::default(), serde_json::Value::Null);
+        Self { method: method.into(), model, data, config, shape, encoder, classes }
+    }
+
+    /// What the model is to learn.
+    pub fn task(&self) -> Box<dyn Task> {
+        Box::new(Multiclass::new(&self.classes))
+    }
+}

@@ -1,0 +1,178 @@
+//! A way to classify graphs, under a name.
+
+use serde_json::{Value, json};
+use sshpool_data::{DegreeOneHot, FeatureConfig};
+
+use crate::wlsk::{Wlsk, WlskConfig};
+use crate::{
+    AnyNetwork, Architecture, DataShape, Description, Error, Init, Model, ModelConfig, Result,
+    architecture,
+};
+
+type Build = fn(&ModelConfig, &DataShape, &mut Init) -> AnyNetwork;
+type Features = fn(&FeatureConfig, &ModelConfig) -> FeatureConfig;
+
+/// A way to classify graphs, under the name that `--model` takes.
+///
+/// ```
+/// use sshpool_nn::{METHODS, Method};
+///
+/// let gin = Method::find(METHODS, "gin")?;
+/// assert!(gin.reads("model.layers") && !gin.reads("model.ratio"));
+/// # Ok::<(), sshpool_nn::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Method {
+    name: &'static str,
+    make: Make,
+    /// The part of `[model]` that it reads, with its defaults.
+    settings: fn() -> Value,
+    /// The keys of `[train]` that it reads; `None` for all.
+    train_keys: Option<&'static [&'static str]>,
+    features: Features,
+    runs_on_host: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Make {
+    /// A network from the whole `[model]` table.
+    FromConfig(Build),
+    /// Any model, from settings of its own.
+    FromSettings(fn(&ModelConfig, &DataShape, &mut Init) -> Result<Model>),
+}
+
+impl Method {
+    /// The Weisfeiler-Lehman kernel.
+    pub(crate) const WLSK: Self = Self {
+        name: "wlsk",
+        make: Make::FromSettings(|_, shape, _| Ok(Model::Kernel(Wlsk::untrained(shape.classes)))),
+        settings: || json!({ "wlsk": WlskConfig::default() }),
+        train_keys: Some(&["class_weights", "metric"]),
+        features: labels_or_degrees,
+        runs_on_host: true,
+    };
+
+    /// A network with the settings `S`, which reads node features, but no edge features.
+    pub const fn of<S: Architecture>(name: &'static str) -> Self {
+        let make = Make::FromSettings(|config, shape, init| {
+            Ok(Model::Network(architecture::read::<S>(config)?.build(shape, init)))
+        });
+        Self::network(name, make, architecture::table::<S>)
+    }
+
+    /// Like [`Self::of`], for a network that may read all of `[model]`. No key counts as unread.
+    pub const fn new(name: &'static str, build: Build) -> Self {
+        Self::network(name, Make::FromConfig(build), || json!(ModelConfig::default()))
+    }
+
+    const fn network(name: &'static str, make: Make, settings: fn() -> Value) -> Self {
+        let features: Features = |wanted, _| with_edge_features(wanted, false);
+        Self { name, make, settings, train_keys: None, features, runs_on_host: false }
+    }
+
+    /// Says which of the features in a config this method can use.
+    pub const fn with_features(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+
+    /// Looks a name up.
+    pub fn find(methods: &[Self], name: &str) -> Result<Self> {
+        methods.iter().find(|method| method.name == name).copied().ok_or_else(|| {
+            let names: Vec<_> = methods.iter().map(Self::name).collect();
+            Error::Invalid(format!("unknown model `{name}`; the models are {}", names.join(", ")))
+        })
+    }
+
+    /// The method's name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether it runs on the host, whatever the backend.
+    pub fn runs_on_host(&self) -> bool {
+        self.runs_on_host
+    }
+
+    /// Whether this is the graph kernel. [`crate::Predictor`] makes asking needless.
+    pub fn is_kernel(&self) -> bool {
+        self.name == Self::WLSK.name && self.runs_on_host
+    }
+
+    /// The part of the `[model]` table that it reads, with its defaults.
+    pub fn settings(&self) -> Value {
+        (self.settings)()
+    }
+
+    /// The keys of `[train]` that it reads, unless it reads them all.
+    pub fn train_keys(&self) -> Option<&'static [&'static str]> {
+        self.train_keys
+    }
+
+    /// Whether it reads a dotted key such as `model.width`.
+    ///
+    /// Outside `[model]` and `[train]` the answer is yes; [`Self::features`] knows more.
+    pub fn reads(&self, key: &str) -> bool {
+        match key.split_once('.') {
+            Some(("model", rest)) => holds(&self.settings(), rest),
+            Some(("train", rest)) => self.train_keys.is_none_or(|keys| keys.contains(&rest)),
+            _ => true,
+        }
+    }
+
+    /// The features that this method gets when `wanted` are asked for.
+    pub fn features(&self, wanted: &FeatureConfig, config: &ModelConfig) -> FeatureConfig {
+        (self.features)(wanted, config)
+    }
+
+    /// A new model, for its [`crate::Predictor`] to fit or to load.
+    pub fn untrained(&self, description: &Description, init: &mut Init) -> Result<Model> {
+        self.make(&description.model, &description.shape, init)
+    }
+
+    /// A new network. It is an error if the method has none.
+    pub fn build(
+        &self,
+        config: &ModelConfig,
+        shape: &DataShape,
+        init: &mut Init,
+    ) -> Result<AnyNetwork> {
+        match self.make(config, shape, init)? {
+            Model::Network(network) => Ok(network),
+            _ => Err(Error::Invalid(format!("{} is no network", self.name))),
+        }
+    }
+
+    fn make(&self, config: &ModelConfig, shape: &DataShape, init: &mut Init) -> Result<Model> {
+        config.validate()?;
+        init.try_build_named(self.name, |init| match self.make {
+            Make::FromConfig(build) => Ok(Model::Network(build(config, shape, init))),
+            Make::FromSettings(make) => make(config, shape, init),
+        })?
+    }
+}
+
+/// Whether a table has a dotted key. A setting that is an open map holds every key below it.
+fn holds(table: &Value, key: &str) -> bool {
+    let (name, rest) = key.split_once('.').unwrap_or((key, ""));
+    match table.get(name) {
+        Some(Value::Object(inner)) if !inner.is_empty() && !rest.is_empty() => {
+            holds(&table[name], rest)
+        }
+        found => found.is_some(),
+    }
+}
+
+pub(crate) fn with_edge_features(wanted: &FeatureConfig, usable: bool) -> FeatureConfig {
+    let mut features = wanted.clone();
+    features.edges &= usable;
+    features
+}
+
+fn labels_or_degrees(wanted: &FeatureConfig, _: &ModelConfig) -> FeatureConfig {
+    let mut features = FeatureConfig::default();
+    features.labels = wanted.labels;
+    if wanted.degree == DegreeOneHot::Always {
+        features.degree = wanted.degree;
+    }
+    features
+}

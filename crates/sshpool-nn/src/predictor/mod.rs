@@ -1,0 +1,38 @@
+//! What every kind of model can do, so that no command needs to tell them apart.
+
+mod kernel;
+mod network;
+mod seam;
+
+pub use seam::{Examples, Lesson, NetworkTrainer, Prediction, Predictor};
+
+use crate::AnyNetwork;
+use crate::wlsk::Wlsk;
+
+/// What was trained.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Model {
+    /// A neural network.
+    Network(AnyNetwork),
+    /// The Weisfeiler-Lehman kernel's support vector machines.
+    Kernel(Wlsk),
+}
+
+impl Model {
+    /// The model, whichever kind it is.
+    pub fn predictor(&self) -> &dyn Predictor {
+        match self {
+            Self::Network(network) => network,
+            Self::Kernel(kernel) => kernel,
+        }
+    }
+
+    /// The same, to fit or to load.
+    pub fn predictor_mut(&mut self) -> &mut dyn Predictor {
+        match self {
+            Self::Network(network) => network,
+            Self::Kernel(kernel) => kernel,
+        }
+    }
+}

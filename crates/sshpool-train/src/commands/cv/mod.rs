@@ -1,0 +1,193 @@
+//! `cv`: a study, here or on Slurm.
+
+mod fitter;
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use fitter::Fitter;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+use sshpool_data::summary::distinct;
+use sshpool_data::{Dataset, FeatureConfig, FeatureEncoder};
+use sshpool_fit::{Method, Metric, Settings, Stop};
+use sshpool_study::{
+    Format, Progress, ReportOptions, Setting, Shard, SlurmJob, Study, StudyOptions, StudySpec,
+};
+
+use crate::display::stop_on_ctrl_c;
+use crate::options::{FitOptions, set_if_given};
+use crate::output::{fresh_run_folder, note, note_place_of, print, print_json, warn_all};
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Names or paths, separated by commas [default: builtin]
+    #[arg(long, value_delimiter = ',')]
+    dataset: Option<Vec<String>>,
+    /// Methods, separated by commas [default: sshpool]
+    #[arg(long, value_delimiter = ',')]
+    model: Option<Vec<String>>,
+    #[command(flatten)]
+    fit: FitOptions,
+    /// Folds in each repeat [default: 10]
+    #[arg(long)]
+    folds: Option<usize>,
+    /// Repeats of the cross-validation [default: 1]
+    #[arg(long)]
+    repeats: Option<usize>,
+    /// Fits to run side by side [default: the number of cores]
+    #[arg(long)]
+    jobs: Option<NonZeroUsize>,
+    /// Show the plan, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Run these models' fits again
+    #[arg(long, value_delimiter = ',', value_name = "MODEL")]
+    redo: Vec<String>,
+    /// Run share I of N, counted from 0
+    #[arg(long, value_name = "I/N", conflicts_with = "slurm", requires = "out")]
+    shard: Option<Shard>,
+    /// Submit N shards as a Slurm job array
+    #[arg(long, value_name = "N")]
+    slurm: Option<usize>,
+    /// An option for sbatch, such as --sbatch=--time=2:00:00
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    /// Show validation scores only, for work in which test graphs must choose nothing
+    #[arg(long)]
+    validation: bool,
+}
+
+pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
+    let mut settings = options.fit.settings(methods)?;
+    set_if_given(&mut settings, "study.datasets", options.dataset.as_deref().map(trimmed))?;
+    set_if_given(&mut settings, "study.models", options.model.as_deref().map(trimmed))?;
+    set_if_given(&mut settings, "study.folds", options.folds)?;
+    set_if_given(&mut settings, "study.repeats", options.repeats)?;
+    let (spec, backend) = (settings.study::<StudySpec>()?, settings.backend()?);
+    let device =
+        (!options.dry_run && options.slurm.is_none()).then(|| backend.open()).transpose()?;
+    let load = |name: &String| options.fit.config.data.load(name, &settings);
+    let datasets = spec.datasets.iter().map(load).collect::<Result<Vec<_>>>()?;
+    ensure!(!datasets.is_empty(), "the study has no data set");
+    say_what_is_used(&settings, &spec, &datasets)?;
+
+    let name = if let [only] = &datasets[..] { only.name() } else { "study" };
+    let folder = match &options.fit.out {
+        Some(folder) => folder.clone(),
+        None => fresh_run_folder(name, !options.dry_run)?,
+    };
+    let fitter = Fitter { settings: &settings, backend, device };
+    let (force, redo, shard) = (options.fit.force, options.redo.clone(), options.shard);
+    let study = Study::new(
+        &spec,
+        &datasets,
+        &fitter,
+        &folder,
+        StudyOptions { build: env!("SSHPOOL_BUILD").into(), force, redo, shard },
+    );
+    let study = study
+        .inspect_err(|_| drop(options.fit.out.is_none().then(|| std::fs::remove_dir(&folder))))?;
+    warn_all(study.warnings());
+    let names: Vec<_> = datasets.iter().map(Dataset::name).collect();
+    warn_all(settings.unread(&names, &spec.single_changes()?)?);
+    let own_specs = names.iter().map(|name| settings.on(name).study::<StudySpec>());
+    let own_specs = own_specs.collect::<Result<Vec<_>, _>>()?;
+    let asks_for_folds =
+        own_specs.iter().filter(|own| options.folds.is_some() || own.folds != spec.folds);
+    for splits in distinct(asks_for_folds.filter_map(|own| own.splits.as_ref())) {
+        note(format_args!(
+            "the folds are those of {}, whatever number is asked for",
+            splits.display()
+        ));
+    }
+    if options.dry_run {
+        return if options.fit.json { print_json(study.plan()) } else { print(study.plan()) };
+    }
+    if let Some(shards) = options.slurm {
+        let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+        let job = SlurmJob {
+            program: std::env::current_exe()?,
+            arguments,
+            shards,
+            sbatch: options.sbatch.clone(),
+        };
+        let submission = study.submit(&job)?;
+        return if options.fit.json { print_json(&submission) } else { print(submission) };
+    }
+    // A table shows one metric: that of every data set, or else the study's own.
+    let metrics = distinct(own_specs.iter().map(|own| own.metric));
+    let metric = if let [shared] = metrics[..] { shared } else { spec.metric };
+    run_here(study, metric, &folder, options)
+}
+
+fn trimmed(names: &[String]) -> Vec<&str> {
+    names.iter().map(|name| name.trim()).collect()
+}
+
+/// Prints each distinct note on features once. Each fit then makes its own from its training graphs.
+fn say_what_is_used(settings: &Settings, spec: &StudySpec, datasets: &[Dataset]) -> Result<()> {
+    for (position, dataset) in datasets.iter().enumerate() {
+        let mut groups: Vec<(FeatureConfig, Vec<&str>)> = Vec::new();
+        for name in &spec.models {
+            let variant = spec.variants.get(name);
+            let changes: Vec<Setting> =
+                variant.iter().flat_map(|variant| variant.set.clone()).collect();
+            let model = variant.map_or(name, |variant| &variant.model);
+            let (method, config) = settings.on(dataset.name()).resolve(model, &changes)?;
+            if position == 0 {
+                note_place_of(name, &method);
+            }
+            match groups.iter_mut().find(|(features, _)| *features == config.features) {
+                Some((_, models)) => models.push(name),
+                None => groups.push((config.features, vec![name])),
+            }
+        }
+        dataset.check_trainable()?;
+        for (features, models) in &groups {
+            let notes = FeatureEncoder::fit(dataset, &dataset.usable(), features)?.notes(dataset);
+            notes.iter().for_each(|text| {
+                note(format_args!("{} ({}): {text}", dataset.name(), models.join(", ")))
+            });
+        }
+    }
+    Ok(())
+}
+
+fn run_here(study: Study, metric: Metric, folder: &Path, options: &Options) -> Result<()> {
+    let stop = Stop::default();
+    stop_on_ctrl_c(&stop)?;
+    let jobs =
+        options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} fits, {eta} left  {wide_msg}")?;
+    let bar = ProgressBar::new(study.plan().to_run as u64).with_style(style);
+    bar.tick();
+    let run = study.run(jobs, stop.flag(), |Progress { done, total, fit, outcome }| {
+        bar.set_position(*done as u64);
+        bar.set_message(fit.to_string());
+        match outcome {
+            Err(cause) => bar.suspend(|| note(format_args!("failed: {fit}: {cause}"))),
+            Ok(_) if !std::io::stderr().is_terminal() => note(format_args!("{done}/{total} {fit}")),
+            Ok(_) => {}
+        }
+    });
+    bar.finish_and_clear();
+    let run = run?;
+    let report = run.report(&ReportOptions {
+        metric,
+        validation: options.validation,
+        ..Default::default()
+    })?;
+    if options.fit.json {
+        let mut result: Value = serde_json::from_str(&report.render(Format::Json)?)?;
+        result["out"] = folder.to_string_lossy().into();
+        print_json(&result)?;
+    } else {
+        print(report.render(Format::Text)?)?;
+    }
+    note(format_args!("the study is in {}", folder.display()));
+    Ok(run.check()?)
+}
