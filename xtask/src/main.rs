@@ -20,8 +20,9 @@ Usage: cargo xtask TASK
   slurm                Run a study through a private one-node Slurm
   snippets             Run the manual's export snippets
   parity               Compare a trained model's probabilities with PyTorch's
-  bench [SECTION]...   Measure speed and memory: epoch, kernels, jobs, scaling, large,
-                       latency, reading, rivals, gpu (needs Linux, taskset and GNU time)
+  bench [SECTION]...   Measure speed and memory: epoch, kernels, jobs, scaling, large, shapes,
+                       memory, checkpoints, latency, reading, rivals, gpu (needs Linux, taskset
+                       and GNU time)
   reproduce [NAME]... [-- OPTIONS OF CV]
                        Run studies, resumably, and write their tables into docs/: table1, table2,
                        depth, smoothing, readings, controls, rivals, far, ablation (all: many hours)

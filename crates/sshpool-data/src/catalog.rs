@@ -26,6 +26,22 @@ pub struct Catalog {
     pub offline: bool,
     /// Replaces the address of the TUDataset collection.
     pub base_url: Option<String>,
+    /// Hears of a download before it begins, every few seconds while it runs, and at its end.
+    pub on_download: Option<fn(&Download)>,
+}
+
+/// How far a download has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Download<'a> {
+    /// The address.
+    pub url: &'a str,
+    /// Where the file will be kept.
+    pub target: &'a Path,
+    /// The bytes so far; 0 only before it begins.
+    pub received: u64,
+    /// The bytes in all, once the server has said so.
+    pub length: Option<u64>,
 }
 
 /// What a name or path stands for.
@@ -69,6 +85,7 @@ impl Catalog {
             data_dir: variable("SSHPOOL_DATA_DIR").map(PathBuf::from),
             offline: false,
             base_url: variable("SSHPOOL_TU_URL").and_then(|url| url.into_string().ok()),
+            on_download: None,
         }
     }
 
@@ -136,7 +153,10 @@ impl Catalog {
             _ if self.offline => Err("--offline forbids it".to_owned()),
             None => Err("there is no cache folder; set SSHPOOL_CACHE_DIR".to_owned()),
             #[cfg(feature = "download")]
-            Some(cache) => crate::download::fetch(&url, &cache.join(file)),
+            Some(cache) => {
+                let patience = crate::download::PATIENCE;
+                crate::download::fetch(&url, &cache.join(file), patience, self.on_download)
+            }
             #[cfg(not(feature = "download"))]
             Some(_) => Err("this build lacks the `download` feature".to_owned()),
         };

@@ -9,6 +9,7 @@ use crate::{
     Result,
     error::invalid,
     text::{number, number_label, quoted, sort_labels},
+    token::truth,
 };
 
 /// How a column becomes features.
@@ -175,10 +176,13 @@ impl Column {
             Values::Labels(labels) => labels,
         };
         let parse = |level: &String| {
-            number(level).or(level.is_empty().then_some(f64::NAN)).ok_or_else(|| {
-                let (name, level) = (quoted(&self.name), quoted(level));
-                invalid!("the model takes column {name} as numbers, but here it holds {level}")
-            })
+            number(level)
+                .or(truth(level).map(f64::from))
+                .or(level.is_empty().then_some(f64::NAN))
+                .ok_or_else(|| {
+                    let (name, level) = (quoted(&self.name), quoted(level));
+                    invalid!("the model takes column {name} as numbers, but here it holds {level}")
+                })
         };
         let levels = labels.levels.iter().map(parse).collect::<Result<Vec<_>>>()?;
         Ok(labels.codes.iter().map(|&code| levels[code as usize]).collect())

@@ -30,6 +30,16 @@ impl Part {
     pub fn name(self) -> &'static str {
         ["train", "valid", "test"][self as usize]
     }
+
+    /// The part that a word such as `Validation` names.
+    pub(crate) fn named(word: &str) -> Option<Self> {
+        match word.to_lowercase().as_str() {
+            "train" | "training" => Some(Self::Train),
+            "valid" | "validation" | "val" | "dev" => Some(Self::Valid),
+            "test" | "testing" => Some(Self::Test),
+            _ => None,
+        }
+    }
 }
 
 /// One graph. Its columns are kept by its [`Dataset`].
@@ -122,6 +132,8 @@ pub struct Dataset {
     pub(crate) config: DataConfig,
     pub(crate) repairs: Repairs,
     pub(crate) warnings: Vec<String>,
+    /// Where the classes may be, if the reader found none and has an idea.
+    pub(crate) class_hint: Option<String>,
     pub(crate) fingerprint: OnceLock<String>,
 }
 
@@ -171,7 +183,8 @@ impl Dataset {
         let name = quoted(&self.name);
         ensure!(
             !self.classes.is_empty(),
-            "{name} has no labelled graph with nodes; --target names the column that holds the class"
+            "{name} has no labelled graph with nodes; {}",
+            self.class_hint.as_deref().unwrap_or("--target names the column that holds the class")
         );
         ensure!(
             self.classes.len() > 1,

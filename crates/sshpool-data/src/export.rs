@@ -11,7 +11,8 @@ use crate::{
     column::{Column, Side, Values},
     error::invalid,
     read::tu::COLUMN_FILES,
-    text::{exact_number, listed, quoted, sort_labels},
+    text::{exact_number, is_fraction, listed, number_label, quoted, sort_labels},
+    token::bare_label,
     write_atomically,
 };
 
@@ -27,12 +28,12 @@ fn write_line(dataset: &Dataset, graph: &Graph, out: &mut impl Write) -> io::Res
     let string = |text: &str| serde_json::Value::from(text).to_string();
     let value = |text: &str| match text {
         "" => "null".into(),
-        _ if exact_number(text).is_some() => text.to_owned(),
+        _ if exact_number(text).is_some_and(|value| number_label(value) == text) => text.to_owned(),
         _ => string(text),
     };
     write!(out, r#"{{"id":{},"num_nodes":{}"#, string(graph.id()), graph.node_count())?;
     if let Some(label) = graph.label() {
-        write!(out, r#","y":[{}]"#, value(label))?;
+        write!(out, r#","y":[{}]"#, if is_fraction(label) { string(label) } else { value(label) })?;
     }
     for (key, text) in [("split", graph.part().map(|part| part.name())), ("group", graph.group())] {
         text.map_or(Ok(()), |text| write!(out, r#","{key}":{}"#, string(text)))?;
@@ -73,8 +74,7 @@ fn write_list(
 ///
 /// Files of an earlier export to this folder are replaced, once all the new ones are complete.
 pub fn write_tu(dataset: &Dataset, folder: &Path) -> Result<Vec<String>> {
-    let staging = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
-    let staging = staging.map_err(Error::file(folder))?;
+    let staging = crate::drafts::folder_in(folder).map_err(Error::file(folder))?;
     let mut lost = lost_in_tu(dataset);
     write_tu_parts(dataset, staging.path(), &mut lost)?;
 
@@ -123,7 +123,8 @@ fn write_tu_parts(dataset: &Dataset, folder: &Path, lost: &mut Vec<String>) -> R
         let mut levels: Vec<_> = labels().map(String::from).collect();
         sort_labels(&mut levels);
         levels.dedup();
-        let spelled = spell(&levels, "the class", lost);
+        let spelled =
+            spell(&levels, "the class", levels.iter().any(|level| is_fraction(level)), lost);
         let spelled: rustc_hash::FxHashMap<_, _> =
             levels.iter().map(String::as_str).zip(spelled).collect();
         write("graph_labels", &mut labels().map(|label| spelled[label].clone()))?;
@@ -133,7 +134,7 @@ fn write_tu_parts(dataset: &Dataset, folder: &Path, lost: &mut Vec<String>) -> R
         let spelled: Vec<_> = columns
             .iter()
             .map(|column| match &column.values {
-                Values::Labels(labels) => spell(&labels.levels, &quoted(&column.name), lost),
+                Values::Labels(labels) => spell(&labels.levels, &quoted(&column.name), false, lost),
                 Values::Numbers(_) => Vec::new(),
             })
             .collect();
@@ -157,9 +158,15 @@ fn write_tu_parts(dataset: &Dataset, folder: &Path, lost: &mut Vec<String>) -> R
 const BLANK: &str = "\"\"";
 
 /// How TU files spell each of the ascending `levels`: as it is, unless one would not read back.
-fn spell(levels: &[String], what: &str, lost: &mut Vec<String>) -> Vec<String> {
+fn spell(
+    levels: &[String],
+    what: &str,
+    must_renumber: bool,
+    lost: &mut Vec<String>,
+) -> Vec<String> {
     let awkward = |c: char| c.is_whitespace() || ",;\"\u{feff}".contains(c);
-    let renumber = levels.iter().any(|level| level.contains(awkward));
+    let would_change = |level: &String| level.contains(awkward) || bare_label(level) != *level;
+    let renumber = must_renumber || levels.iter().any(would_change);
     let filled = || levels.iter().filter(|level| !level.is_empty());
     if renumber {
         lost.push(format!(

@@ -19,18 +19,25 @@ mod adjacency;
 mod audit;
 mod build;
 mod catalog;
+mod codes;
 mod column;
 mod config;
 mod dataset;
 #[cfg(feature = "download")]
 mod download;
+#[doc(hidden)]
+pub mod drafts;
 mod error;
 mod export;
 mod features;
 mod folds;
 mod generate;
 mod limits;
+#[doc(hidden)]
+pub mod memory;
 mod output;
+#[cfg(feature = "download")]
+mod proxy;
 mod read;
 mod registry;
 mod scores;
@@ -40,19 +47,20 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod text;
+mod token;
 
 pub use adjacency::Adjacency;
 pub use audit::{Audit, ColumnSummary, Spread};
 pub use build::{DatasetBuilder, GraphArrays, NewGraph};
-pub use catalog::{Catalog, Source};
+pub use catalog::{Catalog, Download, Source};
 pub use column::Kind;
-pub use config::DataConfig;
+pub use config::{DataConfig, Reading};
 pub use dataset::{Dataset, Graph, Part};
 pub use error::{Error, Result};
 pub use export::{write_jsonl, write_tu};
 pub use features::{
-    DegreeOneHot, Encoded, EncodedGraph, FeatureConfig, FeatureEncoder, FeatureRows, Structural,
-    Unseen,
+    DegreeOneHot, Encoded, EncodedGraph, FeatureConfig, FeatureEncoder, FeatureRows, Scaling,
+    Structural, Unseen,
 };
 pub use folds::{Folds, Split};
 pub use generate::BUILT_IN;
@@ -62,4 +70,6 @@ pub use registry::PublicSet;
 pub use scores::{Epoch, Metric, Scores, most_probable, softmax};
 pub use task::{Loss, Multiclass, Target, Task};
 #[doc(hidden)]
-pub use text::same_label;
+pub use text::{listed, same_label};
+#[doc(hidden)]
+pub use token::bare_label;

@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-use crate::{Error, Result, text::number};
+use crate::{Error, Result, drafts, text::number};
 
 /// Writes `path` completely or not at all, making its folder if need be.
 ///
@@ -35,9 +35,7 @@ pub fn write_atomically(
     let target = target.map_err(Error::file(path))?;
     let folder = target.parent().unwrap_or(&target);
     let write = || {
-        fs::create_dir_all(folder)?;
-        // Opened by hand, since a temporary file would otherwise be private to its owner.
-        let draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        let draft = drafts::file_in(folder)?;
         if let Some(metadata) = existing {
             draft.as_file().set_permissions(metadata.permissions())?;
         }

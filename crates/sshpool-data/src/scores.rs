@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{error::invalid, summary::mean};
 
+/// A confusion matrix grows with the square of the classes.
+const MOST_TABULATED: usize = 1000;
+
 /// A score that can choose epochs and configs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -82,7 +85,7 @@ pub struct Scores {
     pub auc: Option<f64>,
     /// Mean cross-entropy, in nats.
     pub loss: f64,
-    /// `confusion[true class][predicted class]` counts graphs.
+    /// `confusion[true class][predicted class]` counts graphs. It is empty above 1,000 classes.
     pub confusion: Vec<Vec<usize>>,
 }
 
@@ -103,21 +106,25 @@ impl Scores {
     /// Unless there is a prediction for each label, and all of both are below `classes`.
     pub fn of_predictions(classes: usize, labels: &[usize], predictions: &[usize]) -> Self {
         assert_eq!(labels.len(), predictions.len(), "one prediction per label");
-        let mut confusion = vec![vec![0; classes]; classes];
+        let tabulated = if classes <= MOST_TABULATED { classes } else { 0 };
+        let mut confusion = vec![vec![0; tabulated]; tabulated];
+        let [mut right, mut actual, mut predicted] = [(); 3].map(|()| vec![0.0; classes]);
         for (&label, &prediction) in labels.iter().zip(predictions) {
-            confusion[label][prediction] += 1;
+            right[label] += f64::from(label == prediction);
+            actual[label] += 1.0;
+            predicted[prediction] += 1.0;
+            if let Some(row) = confusion.get_mut(label) {
+                row[prediction] += 1;
+            }
         }
-        let right = |class: usize| confusion[class][class] as f64;
-        let actual = |class: usize| confusion[class].iter().sum::<usize>() as f64;
-        let predicted = |class: usize| confusion.iter().map(|row| row[class]).sum::<usize>() as f64;
         // A class that plays no part gives 0 / 0, and is left out.
         let over_classes = |score: &dyn Fn(usize) -> f64| {
             mean((0..classes).map(score).filter(|value| !value.is_nan()))
         };
         Self {
-            accuracy: (0..classes).map(right).sum::<f64>() / labels.len() as f64,
-            balanced_accuracy: over_classes(&|class| right(class) / actual(class)),
-            f1: over_classes(&|class| 2.0 * right(class) / (actual(class) + predicted(class))),
+            accuracy: right.iter().sum::<f64>() / labels.len() as f64,
+            balanced_accuracy: over_classes(&|class| right[class] / actual[class]),
+            f1: over_classes(&|class| 2.0 * right[class] / (actual[class] + predicted[class])),
             auc: None,
             loss: f64::NAN,
             confusion,
@@ -130,7 +137,10 @@ impl Scores {
     /// If a row is shorter than the number of classes.
     pub fn with_probabilities(self, labels: &[usize], probabilities: &[Vec<f32>]) -> Self {
         // With two classes only the second counts, as rounding can tie one column and not the other.
-        let classes = self.confusion.len();
+        let classes = match self.confusion.len() {
+            0 => probabilities.first().map_or(0, Vec::len),
+            classes => classes,
+        };
         let areas = (usize::from(classes == 2)..classes)
             .filter_map(|class| area_under_roc(class, labels, probabilities));
         // The floor keeps a confident mistake finite; `clamp` lets NaN through.
@@ -261,6 +271,14 @@ mod tests {
         let scores = Scores::new(2, &[0; 17], &rows);
         assert_eq!(scores.accuracy, 16.0 / 17.0);
         assert!(scores.loss.is_finite());
+    }
+
+    #[test]
+    fn thousands_of_classes_have_scores_but_no_matrix() {
+        let sure_of = |class| Vec::from_iter((0..3000).map(|other| f32::from(other == class)));
+        let scores = Scores::new(3000, &[7, 2999], &[sure_of(7), sure_of(7)]);
+        assert_eq!((scores.accuracy, scores.f1, scores.auc), (0.5, 1.0 / 3.0, Some(0.5)));
+        assert!(scores.confusion.is_empty());
     }
 
     #[test]

@@ -45,6 +45,10 @@ pub(crate) fn exact_number(text: &str) -> Option<f64> {
     number(text).filter(|value| value.abs() < EXACT)
 }
 
+pub(crate) fn is_fraction(text: &str) -> bool {
+    number(text).is_some_and(|value| value.fract() != 0.0)
+}
+
 /// A count or position, also as NumPy saves it: `3.0` or `3.000000e+00`.
 pub(crate) fn whole(text: &str) -> Option<usize> {
     text.parse().ok().or_else(|| {
@@ -93,7 +97,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The first few of `items`, quoted, and how many more there are.
-pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
     let first: Vec<_> = items.by_ref().take(8).map(|item| quoted(item.as_ref())).collect();
     match items.count() {

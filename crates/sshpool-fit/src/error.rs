@@ -29,6 +29,17 @@ pub enum Error {
     /// An observer stopped the fit before there was any model to keep.
     #[error("stopped before the first epoch ended")]
     Stopped,
+    /// The checkpoint is damaged, or is that of another fit.
+    #[error("{}: {cause}", path.display())]
+    Checkpoint {
+        /// Its file.
+        path: std::path::PathBuf,
+        /// Why the fit cannot go on from it.
+        cause: String,
+    },
+    /// The method would take far too long on one of the graphs.
+    #[error("{0}")]
+    TooSlow(String),
     /// Burn's trainer failed, as when one of its metrics does.
     #[error("{0}")]
     Trainer(String),

@@ -1,6 +1,6 @@
 //! A fit as the user describes it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use burn::optim::ModuleOptimizer;
@@ -43,6 +43,7 @@ pub struct Fit {
     device: Option<Device>,
     part: Part,
     start: Option<Model>,
+    checkpoint: Option<PathBuf>,
     audience: Audience,
     hooks: Hooks,
 }
@@ -78,6 +79,7 @@ impl Fit {
             device: None,
             part: Part::AsSettingsSay,
             start: None,
+            checkpoint: None,
             audience: Audience::default(),
             hooks: Hooks::default(),
         }
@@ -129,6 +131,14 @@ impl Fit {
     /// Trains on from a model of the same method, with its features, classes and settings.
     pub fn start_from(self, model: Model) -> Self {
         Self { start: Some(model), ..self }
+    }
+
+    /// Saves the state of training in this file, every `train.checkpoint_seconds` and when it is
+    /// stopped. If the file exists, the fit goes on from it, to the model of an unbroken run.
+    ///
+    /// The file of another fit is an [`Error::Checkpoint`]. Delete it when the model is safe.
+    pub fn checkpoint(self, path: impl Into<PathBuf>) -> Self {
+        Self { checkpoint: Some(path.into()), ..self }
     }
 
     /// Adds an observer.
@@ -188,6 +198,7 @@ impl Fit {
         let mut job = Job::new(graphs, split, method, config, &device);
         (job.seed, job.start, job.warnings) = (draws.seed, self.start.clone(), warnings);
         (job.audience, job.hooks) = (self.audience.clone(), self.hooks.clone());
+        job.checkpoint.clone_from(&self.checkpoint);
         Ok(job)
     }
 

@@ -1,15 +1,18 @@
 //! A fit in which all is decided: a split in, a model and its scores out. It names no method.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use burn::tensor::Device;
 use sshpool_data::{Dataset, EncodedGraph, Epoch, FeatureEncoder, Scores, Split, Task};
 use sshpool_nn::{Classifier, Description, Examples, Init, Lesson, Method, Predictor, Trace};
 
+use crate::budget::Budget;
 use crate::error::require;
 use crate::hierarchy::Hierarchy;
+use crate::neglect::neglected_classes;
 use crate::observer::Audience;
-use crate::training::{Course, Hooks, Trainer, check_finite};
+use crate::training::{CheckpointFile, Course, Hooks, Trainer, check_finite};
 use crate::{Config, Epochs, Error, Event, Model, Observer, Result};
 
 /// One fit, with its settings resolved and its graphs split. [`crate::Fit::plan`] makes one.
@@ -27,6 +30,11 @@ pub struct Job<'a> {
     pub seed: u64,
     /// Records each epoch's test accuracy, to show what peeking would add. It chooses nothing.
     pub watch_test: bool,
+    /// The file that a network's training goes on from, if it exists, and saves its state in. A
+    /// refit adds `.refit` to the name. Delete them when the model is safe.
+    pub checkpoint: Option<PathBuf>,
+    /// [`Self::refit`] will follow, so the last epoch gets a checkpoint too.
+    pub will_refit: bool,
     device: Device,
     pub(crate) start: Option<Model>,
     pub(crate) warnings: Vec<String>,
@@ -60,7 +68,7 @@ pub struct Fitted {
     pub similarity: Vec<f64>,
     /// An observer or renderer stopped the fit, and this is its best epoch so far.
     pub interrupted: bool,
-    /// What was odd about the settings or the split.
+    /// What was odd about the settings, the split or the result.
     pub warnings: Vec<String>,
 }
 
@@ -98,12 +106,26 @@ impl<'a> Job<'a> {
             config,
             seed: 0,
             watch_test: false,
+            checkpoint: None,
+            will_refit: false,
             device: device.clone().without_autodiff(),
             start: None,
             warnings: Vec::new(),
             audience: Audience::default(),
             hooks: Hooks::default(),
         }
+    }
+
+    /// Adds an observer.
+    pub fn observer(mut self, observer: impl Observer + 'static) -> Self {
+        self.audience.0.push(Arc::new(observer));
+        self
+    }
+
+    /// About the most bytes that [`Self::run`] will take at once. It is an error if they pass this
+    /// process's limit, or if the method is far too slow for one of the graphs.
+    pub fn memory_needed(&self) -> Result<f64> {
+        Ok(self.prepare()?.1)
     }
 
     /// Trains on `split.train`, chooses on `split.valid`, and scores on `split.test`.
@@ -124,6 +146,11 @@ impl<'a> Job<'a> {
         };
         let valid_probabilities = predict(valid.graphs, Some(&mut |trace| hierarchy.add(&trace)))?;
         let test_probabilities = predict(test.graphs, None)?;
+        let mut warnings = self.warnings.clone();
+        if let Some(warning) = neglected_classes(self, classifier.classes(), &valid_probabilities) {
+            self.audience.hear(&Event::Warning(&warning));
+            warnings.push(warning);
+        }
         Ok(Fitted {
             model: classifier.into(),
             split: self.split.clone(),
@@ -137,7 +164,7 @@ impl<'a> Job<'a> {
             live_clusters: hierarchy.live_clusters(),
             similarity: hierarchy.similarity(),
             interrupted: course.interrupted,
-            warnings: self.warnings.clone(),
+            warnings,
         })
     }
 
@@ -157,9 +184,7 @@ impl<'a> Job<'a> {
     }
 
     fn learn(&self, chosen: Option<&Fitted>) -> Result<Learned> {
-        self.config.train.validate()?;
-        self.check_split()?;
-        let description = self.describe()?;
+        let (description, _) = self.prepare()?;
         let task: Arc<dyn Task> = description.task().into();
         let encoded = description.encoder.encode(self.dataset)?.graphs;
         if !self.audience.0.is_empty() {
@@ -181,6 +206,7 @@ impl<'a> Job<'a> {
             start: self.start.as_ref().map(predictor_of),
             chosen: chosen.map(|chosen| predictor_of(&chosen.model)),
         };
+        let stop_after = chosen.map(|chosen| chosen.best_epoch);
         let mut trainer = Trainer {
             config: &self.config.train,
             task: task.clone(),
@@ -188,7 +214,8 @@ impl<'a> Job<'a> {
             seed: self.seed,
             test: &test,
             watch_test: self.watch_test,
-            stop_after: chosen.map(|chosen| chosen.best_epoch),
+            stop_after,
+            checkpoint: CheckpointFile::of(self, stop_after),
             audience: &self.audience,
             hooks: &self.hooks,
             course: Course::default(),
@@ -203,6 +230,17 @@ impl<'a> Job<'a> {
             valid,
             test,
         })
+    }
+
+    /// Checks all that can be known before the graphs are encoded. Also returns the bytes needed.
+    fn prepare(&self) -> Result<(Description, f64)> {
+        self.config.train.validate()?;
+        self.check_split()?;
+        let description = self.describe()?;
+        let budget = Budget::new(self.dataset, &self.split, &description, &self.config.train);
+        budget.check()?;
+        let bytes = budget.peak();
+        Ok((description, bytes))
     }
 
     fn check_split(&self) -> Result<()> {

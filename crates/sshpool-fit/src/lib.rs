@@ -13,20 +13,22 @@
 //! # Ok::<(), sshpool_fit::Error>(())
 //! ```
 //!
-//! Start from [`Fit`]. A fit prints nothing, writes no file and shares no state with another: an
-//! [`Observer`] hears of its progress, and may stop it.
+//! Start from [`Fit`]. A fit prints nothing, writes no file unasked, and shares no state with
+//! another: an [`Observer`] hears of its progress, and may stop it.
 //!
 //! The `cpu` backend is always built in. The features `ndarray`, `wgpu`, `cuda` and `tch` add the
 //! others, and `download` lets a public data set be fetched by its name.
 #![warn(missing_docs)]
 
 mod backend;
+mod budget;
 mod config;
 mod error;
 mod fit;
 mod hierarchy;
 mod job;
 mod model;
+mod neglect;
 mod observer;
 mod training;
 

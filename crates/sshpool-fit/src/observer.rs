@@ -49,6 +49,12 @@ pub enum Event<'a> {
         /// All training graphs.
         graphs: usize,
     },
+    /// The fit goes on from a checkpoint.
+    #[non_exhaustive]
+    Resumed {
+        /// The last epoch that the checkpoint holds.
+        epoch: usize,
+    },
     /// An epoch has ended.
     #[non_exhaustive]
     Epoch {

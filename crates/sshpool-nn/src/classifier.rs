@@ -3,9 +3,14 @@
 use std::path::Path;
 
 use burn::tensor::Device;
-use sshpool_data::{Dataset, DatasetBuilder, EncodedGraph, NewGraph, Unseen, write_atomically};
+use sshpool_data::{
+    DataConfig, Dataset, DatasetBuilder, EncodedGraph, Graph, NewGraph, Unseen, memory,
+    write_atomically,
+};
 
-use crate::{Description, Error, Init, METHODS, Method, Model, Prediction, Result, Trace, file};
+use crate::{
+    Description, Error, Init, METHODS, Method, Model, Needs, Prediction, Result, Trace, file,
+};
 
 const LARGEST_FILE: u64 = 2 << 30;
 
@@ -74,13 +79,16 @@ impl Classifier {
     ///
     /// [`Self::predict`] is quicker for many, and also tells which labels training never saw.
     pub fn predict_one(&self, graph: NewGraph) -> Result<Prediction> {
-        let mut builder = DatasetBuilder::new("graph");
+        let mut config = DataConfig::default();
+        config.reading = self.description.data.reading;
+        let mut builder = DatasetBuilder::with_config("graph", &config);
         builder.add(graph)?;
         self.predict(&builder.finish()?)?.graphs.pop().flatten().ok_or_else(no_nodes)
     }
 
     /// Classifies every graph. Its labels, if any, are not read.
     pub fn predict(&self, dataset: &Dataset) -> Result<Predictions> {
+        self.check_memory(dataset, dataset.graphs())?;
         let encoded = self.description.encoder.encode(dataset)?;
         let has_nodes = |graph: &EncodedGraph| graph.adjacency.node_count() > 0;
         let mut found =
@@ -106,12 +114,23 @@ impl Classifier {
 
     /// Classifies the graph at this position, and tells how the model pooled it.
     pub fn trace(&self, dataset: &Dataset, graph: usize) -> Result<(Prediction, Trace)> {
+        self.check_memory(dataset, dataset.graphs().get(graph..=graph).unwrap_or_default())?;
         let graph = self.description.encoder.encode(dataset)?.graphs.into_iter().nth(graph);
         let graph = graph.filter(|graph| graph.adjacency.node_count() > 0);
         let graph = graph.ok_or_else(no_nodes)?;
         let mut trace = Trace::default();
         let mut found = self.classify([graph].into_iter(), Some(&mut |seen| trace = seen))?;
         Ok((found.remove(0), trace))
+    }
+
+    fn check_memory(&self, dataset: &Dataset, graphs: &[Graph]) -> Result<()> {
+        let held = memory::held_by(dataset) + self.description.encoder.encoded_bytes(dataset);
+        for graph in graphs {
+            let needs = Needs::of(&self.description, graph.adjacency());
+            let purpose = || format!("classifying {}", memory::name_with_size(graph));
+            memory::check(held + needs.predicting, purpose, "leave it out")?;
+        }
+        Ok(())
     }
 
     fn classify(

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Description, Elements, Error, Result, Tensors};
 
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 added `data.reading` and compressed tails. Files of version 1 just lack both.
+const FORMAT_VERSION: u32 = 2;
 /// One key only: safetensors writes several in no fixed order.
 const METADATA_KEY: &str = "sshpool";
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use sshpool_data::{DegreeOneHot, FeatureConfig};
 
+use crate::needs::{Footprint, footprints};
 use crate::wlsk::{Wlsk, WlskConfig};
 use crate::{
     AnyNetwork, Architecture, DataShape, Description, Error, Init, Model, ModelConfig, Result,
@@ -30,6 +31,7 @@ pub struct Method {
     /// The keys of `[train]` that it reads; `None` for all.
     train_keys: Option<&'static [&'static str]>,
     features: Features,
+    footprint: Footprint,
     runs_on_host: bool,
 }
 
@@ -49,6 +51,7 @@ impl Method {
         settings: || json!({ "wlsk": WlskConfig::default() }),
         train_keys: Some(&["class_weights", "metric"]),
         features: labels_or_degrees,
+        footprint: footprints::WLSK,
         runs_on_host: true,
     };
 
@@ -67,12 +70,21 @@ impl Method {
 
     const fn network(name: &'static str, make: Make, settings: fn() -> Value) -> Self {
         let features: Features = |wanted, _| with_edge_features(wanted, false);
-        Self { name, make, settings, train_keys: None, features, runs_on_host: false }
+        let footprint = footprints::GENERAL;
+        Self { name, make, settings, train_keys: None, features, footprint, runs_on_host: false }
     }
 
     /// Says which of the features in a config this method can use.
     pub const fn with_features(self, features: Features) -> Self {
         Self { features, ..self }
+    }
+
+    pub(crate) const fn with_footprint(self, footprint: Footprint) -> Self {
+        Self { footprint, ..self }
+    }
+
+    pub(crate) fn footprint(&self) -> Footprint {
+        self.footprint
     }
 
     /// Looks a name up.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use csv::StringRecord;
 use encoding_rs_io::DecodeReaderBytes;
 use sshpool_data::summary::distinct;
-use sshpool_data::{same_label, spreadsheet_plain};
+use sshpool_data::{bare_label, same_label, spreadsheet_plain};
 
 use crate::predictions::COLUMNS;
 use crate::record::{FitHead, MetricValues, ModelRecord};
@@ -151,7 +151,7 @@ impl Header {
         for (place, name) in names.iter().enumerate() {
             if let Some(class) =
                 name.strip_prefix(['p', 'P']).and_then(|rest| rest.strip_prefix(['_', ' ']))
-                && classes.insert(same_label(class), place).is_some()
+                && classes.insert(class.trim().to_owned(), place).is_some()
             {
                 return Err(format!("line 1 has two columns for the class `{class}`"));
             }
@@ -159,14 +159,21 @@ impl Header {
         Ok(Self { width: names.len(), columns, classes })
     }
 
-    /// Letter case matters only where it tells two classes apart.
+    /// Spelling and letter case matter only where they tell two classes apart.
     fn column_of(&self, class: &str, all: &[String]) -> Option<usize> {
-        let alike = self
-            .classes
-            .iter()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(class) && !all.contains(name));
+        let is_alike = |name: &String| {
+            let is_own = class_named(name, all).map(|found| all[found] == class);
+            is_own.unwrap_or_else(|| name.eq_ignore_ascii_case(class))
+        };
+        let alike = self.classes.iter().filter(|(name, _)| is_alike(name));
         self.classes.get(class).or_else(|| alike.map(|(_, column)| column).min()).copied()
     }
+}
+
+/// The class as it is spelled, or else as pandas or a spreadsheet may have rewritten it.
+fn class_named(text: &str, classes: &[String]) -> Option<usize> {
+    let spellings = [text.trim().to_owned(), bare_label(text), same_label(text)];
+    spellings.iter().find_map(|label| classes.iter().position(|class| class == label))
 }
 
 /// Finds a row's names in one data set.
@@ -224,9 +231,8 @@ impl<'a> Lookup<'a> {
     }
 
     fn class(&self, text: &str) -> Parsed<usize> {
-        let (classes, label) = (&self.data.record.classes, same_label(text));
-        let found = classes.iter().position(|class| *class == label);
-        found.ok_or_else(|| {
+        let classes = &self.data.record.classes;
+        class_named(text, classes).ok_or_else(|| {
             format!("the prediction `{text}` is none of the classes {}", classes.join(", "))
         })
     }

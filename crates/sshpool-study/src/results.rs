@@ -103,7 +103,7 @@ impl Cell {
             failures: Vec::new(),
         };
         let (folder, digests) =
-            (store.cell_folder(&data.record.name, &model.name), model.digests());
+            (store.open_cell_folder(&data.record.name, &model.name), model.digests());
         for folds in data.folds.chunk_by(|a, b| a.repeat == b.repeat) {
             let before = cell.finished.len();
             for fold in folds {

@@ -141,10 +141,23 @@ impl Study<'_> {
 
     /// Reads the folder and writes its predictions. The lock makes the last writer also the last reader.
     fn collect(&self) -> Result<Results> {
-        let _lock = self.store.lock()?;
+        let lock = self.store.lock()?;
+        let finished = |results: &Results| -> usize {
+            results.cells.iter().map(|cell| cell.finished.len()).sum()
+        };
         let mut results = Results::read(&self.store)?;
-        predictions::write(&results, &self.store.predictions_path())
-            .map_err(|error| unfinished(&error.to_string()))?;
+        loop {
+            predictions::write(&results, &self.store.predictions_path())
+                .map_err(|error| unfinished(&error.to_string()))?;
+            if lock.is_some() {
+                break;
+            }
+            // Without one, this may just have replaced the fuller table of a shard that ended later.
+            let written = std::mem::replace(&mut results, Results::read(&self.store)?);
+            if finished(&written) == finished(&results) {
+                break;
+            }
+        }
         let datasets: Vec<_> = self.data.iter().map(|data| data.record.name.as_str()).collect();
         let models: Vec<_> = self.models.iter().map(|model| model.name.as_str()).collect();
         results.restrict(&datasets, &models, self.repeats);
@@ -162,7 +175,8 @@ impl Study<'_> {
             seed: fold.fit_seed(model.seed),
         };
         let start = Instant::now();
-        let outcome = match catch_unwind(AssertUnwindSafe(|| self.trainer.fit(&job))) {
+        let run = || self.trainer.fit_with_checkpoint(&job, &fit.file.checkpoint_path());
+        let outcome = match fit.file.attempt(|| catch_unwind(AssertUnwindSafe(run)))? {
             Ok(outcome) => outcome.map_err(|error| format!("{error:#}")),
             Err(panic) => Err(format!("panicked: {}", panic_message(panic.as_ref()))),
         };

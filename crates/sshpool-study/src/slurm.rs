@@ -21,6 +21,9 @@ const SETTLED: [(&str, bool); 6] = [
     ("--json", false),
 ];
 
+/// Besides our own, the variables that say where the cache and libtorch are.
+const INHERITED: [&str; 3] = ["HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH"];
+
 /// What to submit.
 #[derive(Clone, Debug)]
 pub struct SlurmJob {
@@ -56,12 +59,17 @@ impl std::fmt::Display for Submission {
 impl Study<'_> {
     /// Sets up the folder and submits a job array that fills it. It does not wait for the tasks.
     pub fn submit(self, job: &SlurmJob) -> Result<Submission> {
+        Ok(self.submit_with_warnings(job)?.0)
+    }
+
+    /// Like [`Self::submit`], and also returns each line that `sbatch` wrote to stderr.
+    pub fn submit_with_warnings(self, job: &SlurmJob) -> Result<(Submission, Vec<String>)> {
         require!(job.shards > 0, "--slurm needs at least one task");
         require!(self.options.shard.is_none(), "--slurm makes its own shards; leave out --shard");
         let root = &self.store.root;
         let folder = path::absolute(root).map_err(|error| Error::file(root, error))?;
         let here = std::env::current_dir().map_err(|error| Error::file(Path::new("."), error))?;
-        let text = script(job, &here, &folder)?;
+        let text = script(job, &here, &folder, std::env::vars_os())?;
         // Slurm expands `%` in a log's path, and stops expanding anything at a backslash.
         let logs = utf8(folder.join("slurm").as_os_str())?.replace('%', "%%");
         require!(
@@ -81,14 +89,13 @@ impl Study<'_> {
             .map_err(|error| {
                 Error::Invalid(format!("cannot run sbatch, which --slurm needs: {error}"))
             })?;
-        require!(
-            output.status.success(),
-            "sbatch failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        let reply = String::from_utf8_lossy(&output.stdout);
+        let [reply, said] =
+            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+        require!(output.status.success(), "sbatch failed: {}", said.trim());
         let job_id = reply.trim().split(';').next().unwrap_or_default().into();
-        Ok(Submission { job_id, shards: job.shards, script: script.display().to_string() })
+        let warnings = said.lines().filter(|line| !line.trim().is_empty()).map(String::from);
+        let script = script.display().to_string();
+        Ok((Submission { job_id, shards: job.shards, script }, warnings.collect()))
     }
 }
 
@@ -99,7 +106,14 @@ fn utf8(word: &std::ffi::OsStr) -> Result<&str> {
 }
 
 /// The script has no `#SBATCH` line, and Slurm looks for none after the first command.
-fn script(job: &SlurmJob, here: &Path, folder: &Path) -> Result<String> {
+///
+/// It sets the variables that tasks need itself, since a site may pass on none (`--export=NONE`).
+fn script(
+    job: &SlurmJob,
+    here: &Path,
+    folder: &Path,
+    environment: impl IntoIterator<Item = (OsString, OsString)>,
+) -> Result<String> {
     let mut words = vec![utf8(job.program.as_os_str())?];
     let mut arguments = job.arguments.iter();
     while let Some(argument) = arguments.next() {
@@ -115,12 +129,25 @@ fn script(job: &SlurmJob, here: &Path, folder: &Path) -> Result<String> {
     let quote = |words: Vec<&str>| {
         shlex::try_join(words).map_err(|error| Error::Invalid(error.to_string()))
     };
+    let mut exports = Vec::new();
+    for (name, value) in environment {
+        if let Some(name) = name.to_str().filter(|name| is_inherited(name)) {
+            exports.push(format!("export {name}={}\n", quote(vec![utf8(&value)?])?));
+        }
+    }
+    exports.sort();
     Ok(format!(
-        "#!/bin/sh\nset -eu\ncd {}\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{}\"\n",
+        "#!/bin/sh\nset -eu\n{}cd {}\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{}\"\n",
+        exports.concat(),
         quote(vec![utf8(here.as_os_str())?])?,
         quote(words)?,
         job.shards
     ))
+}
+
+fn is_inherited(name: &str) -> bool {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    INHERITED.contains(&name) || name.starts_with("SSHPOOL_") && is_plain
 }
 
 #[cfg(all(test, unix))]
@@ -157,7 +184,7 @@ mod tests {
         ];
         let arguments = ["[%s]"].iter().chain(&settled).chain(&names).map(OsString::from).collect();
         let job = SlurmJob { program: "printf".into(), arguments, shards: 3, sbatch: Vec::new() };
-        let text = script(&job, &here, Path::new("/runs/x; y")).unwrap();
+        let text = script(&job, &here, Path::new("/runs/x; y"), []).unwrap();
         let output = Command::new("sh")
             .args(["-c", &text])
             .env("SLURM_ARRAY_TASK_ID", "2")

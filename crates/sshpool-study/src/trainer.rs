@@ -1,5 +1,7 @@
 //! How a study sees every model: a split in, a result out.
 
+use std::path::Path;
+
 use sshpool_data::{Dataset, Epoch, Split};
 
 use crate::StudySpec;
@@ -41,6 +43,12 @@ pub trait Trainer: Sync {
     /// Trains on `job.split.train`, chooses the epoch on `job.split.valid`, and predicts.
     /// Several threads may call this at once.
     fn fit(&self, job: &FitJob) -> Result<FitOutcome, BoxError>;
+
+    /// [`Self::fit`], with a file to go on from if it exists, and to keep unfinished work in. The
+    /// study deletes it when the fit has ended.
+    fn fit_with_checkpoint(&self, job: &FitJob, _file: &Path) -> Result<FitOutcome, BoxError> {
+        self.fit(job)
+    }
 }
 
 /// One fit to run.

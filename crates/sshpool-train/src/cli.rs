@@ -71,6 +71,7 @@ fn definition(methods: &[Method]) -> clap::Command {
 pub fn run(methods: &[Method]) -> Result<()> {
     let cli =
         Cli::from_arg_matches(&definition(methods).get_matches()).unwrap_or_else(|e| e.exit());
+    crate::signals::listen();
     match cli.command.unwrap_or(Command::Train(cli.train)) {
         Command::Train(options) => train::run(&options, methods),
         Command::Cv(options) => cv::run(&options, methods),

@@ -2,18 +2,18 @@
 
 use std::io::{IsTerminal, stderr, stdin, stdout};
 
-use anyhow::Result;
 use burn::train::metric::{AccuracyMetric, LossMetric};
 use burn::train::renderer::tui::TuiMetricsRendererWrapper as Screen;
-use sshpool_fit::{Event, Fit, Observer, Stop};
+use sshpool_data::Download;
+use sshpool_fit::{Event, Fit, Observer};
 
 use crate::output::{note, warn_all};
-use crate::terminal;
+use crate::{signals, terminal};
 
-/// The fit, made to show its progress. Burn's display draws on stdout, so never with JSON.
+/// The fit, made to show its progress and to stop on a signal. Burn's display draws on stdout, so
+/// never with JSON.
 pub fn shown(fit: Fit, json: bool) -> Fit {
-    let has_screen =
-        !json && stdout().is_terminal() && stdin().is_terminal() && stderr().is_terminal();
+    let has_screen = !json && stdout().is_terminal() && stdin().is_terminal() && can_redraw();
     let fit = fit.observer(Lines { has_screen });
     if !has_screen {
         return fit;
@@ -24,16 +24,21 @@ pub fn shown(fit: Fit, json: bool) -> Fit {
     })
 }
 
-/// The first Ctrl-C asks the work to stop, and the second ends the process.
-pub fn stop_on_ctrl_c(stop: &Stop) -> Result<()> {
-    let stop = stop.clone();
-    Ok(ctrlc::set_handler(move || {
-        if stop.should_stop() {
-            terminal::restore();
-            std::process::exit(130);
+/// Whether stderr is a terminal that can redraw a line.
+pub fn can_redraw() -> bool {
+    stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// Says what is being downloaded, and then how far that has come.
+pub fn show_download(download: &Download) {
+    let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
+    match (download.received, download.length) {
+        (0, _) => {
+            note(format_args!("downloading {} to {}", download.url, download.target.display()))
         }
-        stop.stop();
-    })?)
+        (done, Some(all)) => note(format_args!("  {} of {}", megabytes(done), megabytes(all))),
+        (done, None) => note(format_args!("  {}", megabytes(done))),
+    }
 }
 
 struct Lines {
@@ -42,7 +47,11 @@ struct Lines {
 
 impl Observer for Lines {
     fn hear(&self, event: &Event) {
+        if matches!(event, Event::Epoch { .. } | Event::Resumed { .. }) {
+            signals::wait_to_save("the best model so far");
+        }
         match *event {
+            Event::Resumed { epoch, .. } => note(format_args!("resuming after epoch {epoch}")),
             Event::Note(text) => note(text),
             Event::Warning(text) => warn_all([text]),
             Event::Steps { .. } if self.has_screen => terminal::let_ctrl_c_through(),
@@ -55,5 +64,9 @@ impl Observer for Lines {
             }
             _ => {}
         }
+    }
+
+    fn should_stop(&self) -> bool {
+        signals::STOP.should_stop()
     }
 }

@@ -9,8 +9,10 @@ mod cli;
 mod commands;
 mod display;
 mod explain;
+mod harmless;
 mod options;
 mod output;
+mod signals;
 mod terminal;
 
 use std::io::ErrorKind;

@@ -9,6 +9,7 @@ use sshpool_data::{Catalog, DataConfig, Dataset, Metric};
 use sshpool_fit::{Backend, Method, Settings};
 use sshpool_study::StudySpec;
 
+use crate::display::show_download;
 use crate::output::warn_all;
 
 // Where data sets are found.
@@ -29,6 +30,7 @@ impl CatalogOptions {
     pub fn catalog(&self) -> Catalog {
         let mut catalog = Catalog::from_environment();
         (catalog.data_dir, catalog.offline) = (self.data_dir.clone(), self.offline);
+        catalog.on_download = Some(show_download);
         catalog
     }
 

@@ -1,7 +1,7 @@
 //! Results go to stdout or a file, and everything else to stderr.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,9 +9,11 @@ use serde::Serialize;
 use sshpool_data::write_atomically;
 use sshpool_fit::{Backend, Method};
 
+use crate::harmless::{Harmless, harmless};
+
 /// A line on stderr. Unlike `eprintln!`, it does not panic when nobody is reading.
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = writeln!(io::stderr(), "{}", harmless(&message.to_string()));
 }
 
 pub fn warn_all(warnings: impl IntoIterator<Item = impl Display>) {
@@ -37,7 +39,13 @@ impl Destination {
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let Some(path) = &self.out else {
             let mut stdout = BufWriter::new(io::stdout().lock());
-            fill(&mut stdout)?;
+            // A program that reads a pipe gets ids exactly.
+            let is_watched = io::stdout().is_terminal();
+            if is_watched {
+                fill(&mut Harmless(&mut stdout))?
+            } else {
+                fill(&mut stdout)?
+            }
             return Ok(stdout.flush()?);
         };
         refuse_to_overwrite(path, self.force)?;
@@ -65,12 +73,12 @@ impl Destination {
         text: impl FnOnce() -> Result<String>,
     ) -> Result<()> {
         let result = if self.json { serde_json::to_string(value)? } else { text()? };
-        self.write(|out| Ok(writeln!(out, "{}", result.trim_end())?))
+        self.write(|out| Ok(writeln!(out, "{}", harmless(result.trim_end()))?))
     }
 }
 
 pub fn print(text: impl Display) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", text.to_string().trim_end())?)
+    Ok(writeln!(io::stdout(), "{}", harmless(text.to_string().trim_end()))?)
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

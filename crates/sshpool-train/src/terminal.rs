@@ -1,11 +1,12 @@
-//! Ctrl-C under Burn's live display, which puts the terminal in raw mode and ignores that key.
+//! Signals under Burn's live display, which ignores Ctrl-C and does not expect a hang-up.
 
 #[cfg(unix)]
 pub use unix::{let_ctrl_c_through, remember, restore};
 
 #[cfg(unix)]
 mod unix {
-    use std::io::{Write, stderr, stdin};
+    use std::fs::File;
+    use std::io::{IsTerminal, Write, stderr, stdin};
     use std::sync::OnceLock;
 
     use rustix::termios::{LocalModes, OptionalActions::Now, Termios, tcgetattr, tcsetattr};
@@ -14,7 +15,23 @@ mod unix {
 
     /// Notes the terminal's modes, before the display changes them.
     pub fn remember() {
-        BEFORE.get_or_init(|| tcgetattr(stdin()).ok());
+        BEFORE.get_or_init(|| {
+            outlive_the_terminal();
+            tcgetattr(stdin()).ok()
+        });
+    }
+
+    /// When the terminal is closed, the display's thread panics, and again as it reports that. The
+    /// second panic would abort the process before the model is saved, so the report goes nowhere.
+    fn outlive_the_terminal() {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if stderr().is_terminal() {
+                report(panic);
+            } else if let Ok(nowhere) = File::options().write(true).open("/dev/null") {
+                let _ = rustix::stdio::dup2_stderr(nowhere);
+            }
+        }));
     }
 
     pub fn let_ctrl_c_through() {

@@ -1,4 +1,4 @@
-//! Random graphs of any size, as JSON Lines.
+//! Random and regular graphs of any size, as JSON Lines.
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -38,4 +38,21 @@ pub fn alike(count: usize, nodes: usize) -> impl Iterator<Item = (usize, &'stati
         9 => (nodes, "test"),
         _ => (nodes, "train"),
     })
+}
+
+/// The edges of a graph with this many nodes.
+pub type Shape = fn(usize) -> Vec<[usize; 2]>;
+
+pub const STAR: Shape = |nodes| (1..nodes).map(|leaf| [0, leaf]).collect();
+pub const PATH: Shape = |nodes| (1..nodes).map(|node| [node - 1, node]).collect();
+pub const CLIQUE: Shape = |nodes| (0..nodes).flat_map(|a| (0..a).map(move |b| [a, b])).collect();
+
+/// Writes one training graph of this shape, and the few tiny graphs that a fit needs beside it.
+pub fn write_one(path: &Path, shape: Shape, nodes: usize) -> Result<()> {
+    let mut out = BufWriter::new(File::create(path)?);
+    writeln!(out, r#"{{"y":0,"split":"train","edges":{:?}}}"#, shape(nodes))?;
+    for part in ["train", "valid", "test"] {
+        writeln!(out, r#"{{"y":1,"split":"{part}","edges":{:?}}}"#, PATH(5))?;
+    }
+    Ok(out.flush()?)
 }

@@ -1,6 +1,7 @@
 //! Speed and memory, as ratios between processes measured in one run on one machine.
 
 mod graphs;
+mod limits;
 mod measure;
 mod own;
 mod peers;
@@ -19,12 +20,15 @@ use crate::tools::{binary, dataset, output, splits};
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 9] = [
+const SECTIONS: [(&str, Section); 12] = [
     ("epoch", peers::epoch),
     ("kernels", own::kernels),
     ("jobs", own::jobs),
     ("scaling", own::scaling),
     ("large", own::large),
+    ("shapes", limits::shapes),
+    ("memory", limits::memory),
+    ("checkpoints", limits::checkpoints),
     ("latency", own::latency),
     ("reading", peers::reading),
     ("rivals", peers::rivals),
@@ -79,6 +83,13 @@ impl Bench {
         let mut command = self.train(dataset(name)?, options);
         command.args(["--fold", "0", "--splits"]).arg(splits(name)?);
         Ok(command)
+    }
+
+    /// The models that `--help` lists.
+    fn models(&self) -> Result<Vec<String>> {
+        let help = output(&mut self.command("--help"))?;
+        let names = help.lines().find_map(|line| line.strip_prefix("Models: "));
+        Ok(names.context("--help lists no models")?.split(", ").map(String::from).collect())
     }
 
     fn per_epoch(&self, train: &Command) -> Result<Cost> {

@@ -63,7 +63,9 @@ impl Display for Audit {
                 counts.join(", ")
             ));
         }
-        section(f, "Duplicates", alike)
+        section(f, "Duplicates", alike)?;
+        let hints = self.hints.iter().map(|hint| hint.trim_start_matches("hint: ").to_owned());
+        section(f, "Hints", hints)
     }
 }
 

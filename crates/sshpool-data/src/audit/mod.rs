@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::{
     Dataset, Folds, Graph, Kind, Part, PublicSet, Split,
+    codes::hint_at_codes,
     column::{Column, Side, Values},
 };
 
@@ -68,6 +69,8 @@ pub struct Audit {
     pub straddling_duplicates: Vec<usize>,
     /// The warnings of the data set and of the folds.
     pub warnings: Vec<String>,
+    /// Settings that may suit the data better.
+    pub hints: Vec<String>,
 }
 
 /// The least, the mean and the greatest of some numbers; zeros if there are none.
@@ -127,7 +130,9 @@ impl Audit {
         let public =
             PublicSet::find(dataset.name()).filter(|set| set.difference(dataset).is_none());
         let fold_warnings = folds.iter().flat_map(|folds| &folds.warnings);
+        let hint = |side| hint_at_codes(dataset, side, dataset.columns(side).iter());
         Self {
+            hints: Side::BOTH.into_iter().filter_map(hint).collect(),
             name: dataset.name().to_owned(),
             format: dataset.format,
             credit: public

@@ -1,13 +1,14 @@
 //! What readers call to fill the builder, in whatever order their format has things.
 
-use super::{DatasetBuilder, Declared, Rows};
+use super::{DatasetBuilder, Declared, Rows, Table};
 use crate::{
     Part, Result,
     column::Side,
     dataset::Head,
     error::{ensure, invalid},
-    limits,
-    text::{counted, means_missing, number, quoted, same_id, same_label, target_position},
+    limits, memory,
+    text::{counted, is_fraction, means_missing, quoted, same_id, same_label, target_position},
+    token::{Token, bare_label},
 };
 
 impl DatasetBuilder {
@@ -20,24 +21,36 @@ impl DatasetBuilder {
         Ok(graph)
     }
 
-    pub(crate) fn set_label(&mut self, graph: usize, text: &str) -> Result<()> {
-        let label = same_label(text);
+    /// Whether the input is read for a model or study that was made under the first rules.
+    pub(crate) fn has_first_rules(&self) -> bool {
+        self.config.reading.is_first()
+    }
+
+    pub(crate) fn set_label(&mut self, graph: usize, token: &impl Token) -> Result<()> {
+        let (text, has_first_rules) = (token.text().trim(), self.has_first_rules());
+        // A model may have the class "2.10", and a table cannot mark it as a string.
+        let is_string = token.is_string() || self.predicting && is_fraction(text);
         ensure!(
-            number(&label).is_none_or(|value| value.fract() == 0.0),
+            !is_fraction(text) || is_string && !has_first_rules,
             "the label {} is fractional, but a graph has one class and regression is not \
              supported; --target picks the column that holds the class",
             quoted(text)
         );
+        let label = match (has_first_rules, is_string) {
+            (true, _) => same_label(text),
+            (false, true) => text.to_owned(),
+            (false, false) => bare_label(text),
+        };
         let blank = label.is_empty() || label.eq_ignore_ascii_case("nan");
         self.heads[graph].label = (!blank).then_some(label);
         Ok(())
     }
 
     /// Sets the label from a list of unnamed targets, of which `--target` picks one by position.
-    pub(crate) fn set_targets<T: AsRef<str>>(&mut self, graph: usize, targets: &[T]) -> Result<()> {
+    pub(crate) fn set_targets<T: Token>(&mut self, graph: usize, targets: &[T]) -> Result<()> {
         let count = targets.len();
         let chosen = match (&self.config.target, targets) {
-            _ if targets.iter().all(|target| target.as_ref().is_empty()) => return Ok(()),
+            _ if targets.iter().all(|target| target.text().is_empty()) => return Ok(()),
             (None, [only]) => only,
             // New graphs may have just the one target that was picked, or none that the model knows.
             (Some(target), [only]) if self.predicting && target_position(target).is_some() => only,
@@ -58,36 +71,43 @@ impl DatasetBuilder {
                 })?
             }
         };
-        self.set_label(graph, chosen.as_ref())
+        self.set_label(graph, chosen)
     }
 
     /// Sets the label from a value that `--target` has picked by name.
-    pub(crate) fn set_only_target<T: AsRef<str>>(
-        &mut self,
-        graph: usize,
-        values: &[T],
-    ) -> Result<()> {
+    pub(crate) fn set_only_target<T: Token>(&mut self, graph: usize, values: &[T]) -> Result<()> {
         ensure!(
             values.len() < 2,
             "the target has several values ({}), but a graph has one class",
             values.len()
         );
-        self.set_label(graph, values.first().map_or("", T::as_ref))
+        match values.first() {
+            Some(value) => self.set_label(graph, value),
+            None => self.set_label(graph, &""),
+        }
     }
 
     pub(crate) fn set_split(&mut self, graph: usize, text: &str) -> Result<()> {
-        self.heads[graph].part = match text.trim().to_lowercase().as_str() {
-            "train" | "training" => Some(Part::Train),
-            "valid" | "validation" | "val" | "dev" => Some(Part::Valid),
-            "test" | "testing" => Some(Part::Test),
-            _ if text.trim().is_empty() || means_missing(text.trim()) => None,
-            _ => Err(invalid!("the split {} is not train, valid or test", quoted(text)))?,
-        };
+        let (text, part) = (text.trim(), Part::named(text.trim()));
+        ensure!(
+            part.is_some() || text.is_empty() || means_missing(text),
+            "the split {} is not train, valid or test",
+            quoted(text)
+        );
+        self.heads[graph].part = part;
         Ok(())
     }
 
     pub(crate) fn set_group(&mut self, graph: usize, text: &str) {
-        let group = same_id(text);
+        let mut group = same_id(text);
+        if (means_missing(group) || group.eq_ignore_ascii_case("nan")) && !self.has_first_rules() {
+            self.warn(format!(
+                "the group {} counts as a blank, so each of its graphs stands alone; if it is a \
+                 real group, give it another name",
+                quoted(group)
+            ));
+            group = "";
+        }
         self.heads[graph].group = (!group.is_empty()).then(|| group.to_owned());
     }
 
@@ -96,6 +116,7 @@ impl DatasetBuilder {
         limits::GRAPH_NODES.check(self.sizes[graph].saturating_add(count))?;
         limits::NODES.check(first + count)?;
         self.sizes[graph] += count;
+        self.check_memory(graph, first + count)?;
         self.owners.resize(first + count, graph as u32);
         Ok(first..first + count)
     }
@@ -104,6 +125,15 @@ impl DatasetBuilder {
     pub(crate) fn add_named_node(&mut self, graph: usize, id: &str) -> Result<usize> {
         self.heads[graph].node_ids.push(id.into());
         Ok(self.add_nodes(graph, 1)?.start)
+    }
+
+    pub(crate) fn graph_of(&self, node: usize) -> usize {
+        self.owners[node] as usize
+    }
+
+    /// The number of a graph's nodes so far.
+    pub(crate) fn size_of(&self, graph: usize) -> usize {
+        self.sizes[graph]
     }
 
     /// Lists an edge between two nodes that exist, and returns its row.
@@ -116,8 +146,21 @@ impl DatasetBuilder {
             graph(b)
         );
         limits::EDGES.check(self.edges.len() + 1)?;
+        self.check_memory(self.graph_of(a), self.owners.len())?;
         self.edges.push((a.min(b) as u64) << 32 | a.max(b) as u64);
         Ok(self.edges.len() - 1)
+    }
+
+    /// Whether `nodes` in all and the edges so far can be read to the end. `graph` is the latest.
+    fn check_memory(&self, graph: usize, nodes: usize) -> Result<()> {
+        // A growing list holds up to twice its length, and `finish` makes a sorted copy.
+        let [node_columns, edge_columns] = self.tables.each_ref().map(Table::width);
+        let bytes = nodes * (24 + 20 * node_columns) + self.edges.len() * (40 + 20 * edge_columns);
+        let purpose = || {
+            let (id, size) = (quoted(&self.heads[graph].id), counted(self.sizes[graph], "node"));
+            format!("reading as far as graph {id} ({size})")
+        };
+        memory::check(bytes as f64, purpose, "leave graphs out, or columns with data.ignore")
     }
 
     /// Lists an edge between two of `nodes`, which it numbers from 0.
@@ -159,7 +202,7 @@ impl DatasetBuilder {
     }
 
     /// Fills one row of the unnamed columns `block.0`, `block.1` and so on.
-    pub(crate) fn set_row<T: AsRef<str>>(
+    pub(crate) fn set_row<T: Token>(
         &mut self,
         side: Side,
         block: &'static str,
@@ -169,7 +212,7 @@ impl DatasetBuilder {
     ) -> Result<()> {
         let table = &mut self.tables[side as usize];
         for (column, cell) in table.block(block, declared, cells.len())?.zip(cells) {
-            table.set(column, row, cell.as_ref(), &self.place)?;
+            table.set(column, row, cell, &self.place)?;
         }
         Ok(())
     }
@@ -181,18 +224,18 @@ impl DatasetBuilder {
         name: &str,
         declared: Declared,
         row: usize,
-        text: &str,
+        token: &impl Token,
     ) -> Result<()> {
         let table = &mut self.tables[side as usize];
-        if text.trim().is_empty() || table.ignores(name) {
+        if token.text().trim().is_empty() || table.ignores(name) {
             return table.mention(name);
         }
         let column = table.named(name, declared, None)?;
-        table.set(column, row, text, &self.place)
+        table.set(column, row, token, &self.place)
     }
 
     /// Fills one row of the columns `name.0`, `name.1` and so on.
-    pub(crate) fn set_vector<T: AsRef<str>>(
+    pub(crate) fn set_vector<T: Token>(
         &mut self,
         side: Side,
         name: &str,
@@ -206,7 +249,7 @@ impl DatasetBuilder {
         let first = table.named(name, Declared::Nothing, Some(cells.len()))?;
         (first..)
             .zip(cells)
-            .try_for_each(|(column, cell)| table.set(column, row, cell.as_ref(), &self.place))
+            .try_for_each(|(column, cell)| table.set(column, row, cell, &self.place))
     }
 
     /// Notes that the input calls itself directed.

@@ -4,13 +4,14 @@ use std::{mem, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
-use super::{DatasetBuilder, Table, oddities::oddities};
+use super::{DatasetBuilder, Table, node_names::take_node_names, oddities::oddities};
 use crate::{
-    Adjacency, Dataset, Graph, Result,
+    Adjacency, Dataset, Graph, Reading, Result,
     column::{Column, Labels, Side, Values, positions_in},
     dataset::Repairs,
     error::ensure,
     text::{listed, means_missing, names_column, number, quoted, sort_labels},
+    token::truth,
 };
 
 /// A chunk ends with the graph that takes it past this many graphs, or nodes and edges and values.
@@ -51,14 +52,18 @@ impl DatasetBuilder {
         let mut dataset = Dataset {
             name: self.name,
             format: self.format,
-            classes: assign_classes(&mut graphs),
+            classes: assign_classes(&mut graphs, self.config.reading),
             graphs,
             columns,
             config: self.config,
             repairs,
             warnings,
+            class_hint: self.class_hint,
             fingerprint: Default::default(),
         };
+        if !dataset.config.reading.is_first() {
+            take_node_names(&mut dataset, self.predicting);
+        }
         dataset.warnings.extend(oddities(&dataset, self.predicting));
         Ok(dataset)
     }
@@ -182,11 +187,12 @@ fn mean(numbers: &[f64], rows: &[u32], differ: &mut bool) -> f64 {
     given.iter().sum::<f64>() / given.len() as f64
 }
 
-fn assign_classes(graphs: &mut [Graph]) -> Vec<String> {
+fn assign_classes(graphs: &mut [Graph], reading: Reading) -> Vec<String> {
     // `NA` among numbered classes is a missing label; among words it may be a class.
     let labels = || graphs.iter().filter_map(Graph::label).filter(|label| !means_missing(label));
-    if labels().all(|label| number(label).is_some()) && labels().any(|l| Some(l) != labels().next())
-    {
+    let is_number =
+        |label| number(label).is_some() || truth(label).is_some() && !reading.is_first();
+    if labels().all(is_number) && labels().any(|l| Some(l) != labels().next()) {
         graphs.iter_mut().for_each(|graph| drop(graph.head.label.take_if(|l| means_missing(l))));
     }
     let with_nodes = graphs.iter().filter(|graph| graph.node_count() > 0);

@@ -6,6 +6,7 @@ use crate::{
     column::Side,
     error::{Place, ensure},
     text::counted,
+    token::Typed,
 };
 
 /// A graph for [`DatasetBuilder::add`]. Each list of rows is empty, or has a row per node or edge.
@@ -77,7 +78,7 @@ impl DatasetBuilder {
     /// Adds all of a graph but its columns. Returns the rows of its nodes, and of its edges.
     fn add_outline(&mut self, new: &GraphArrays) -> Result<[Rows; 2]> {
         let graph = self.add_graph(new.id.map(String::from))?;
-        self.set_label(graph, new.label.unwrap_or_default())?;
+        self.set_label(graph, &Typed::string(new.label.unwrap_or_default()))?;
         self.set_group(graph, new.group.unwrap_or_default());
         self.heads[graph].part = new.split;
         let nodes = self.add_nodes(graph, new.nodes)?;

@@ -5,6 +5,7 @@ mod draft;
 mod feed;
 mod finish;
 mod memory;
+mod node_names;
 mod oddities;
 mod table;
 
@@ -47,6 +48,7 @@ pub struct DatasetBuilder {
     edges: Vec<u64>,
     pub(crate) tables: [Table; 2],
     warnings: Vec<String>,
+    pub(crate) class_hint: Option<String>,
     /// Set by `add` when it fails, perhaps half-way through a graph.
     broken: bool,
 }
@@ -73,6 +75,7 @@ impl DatasetBuilder {
             edges: Vec::new(),
             tables: Side::BOTH.map(|side| Table::new(side, config)),
             warnings: Vec::new(),
+            class_hint: None,
             broken: false,
         }
     }

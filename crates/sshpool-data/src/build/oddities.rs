@@ -1,12 +1,12 @@
 //! Warnings about what a finished data set holds.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     Dataset, Graph,
-    column::Side,
+    column::{Side, Values},
     dataset::Repairs,
-    text::{counted, exact_number, listed},
+    text::{counted, exact_number, listed, quoted, same_label},
 };
 
 pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
@@ -51,10 +51,81 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     if (1..dataset.classes.len().div_ceil(2)).contains(&words.clone().count()) {
         warnings.push(format!("most classes are numbers, but not {}", listed(words)));
     }
-    let folded: FxHashSet<_> = dataset.classes.iter().map(|class| class.to_lowercase()).collect();
-    if folded.len() < dataset.classes.len() {
-        warnings
-            .push(format!("some classes differ only in letter case: {}", listed(&dataset.classes)));
+    warnings.extend(spelled_alike("classes", dataset.classes.iter().map(String::as_str)));
+    warnings.extend(odd_numbering(dataset));
+    if !predicting {
+        warnings.extend(spelled_alike("groups", dataset.graphs.iter().filter_map(Graph::group)));
+        warnings.extend(odd_labels(dataset));
     }
     warnings
+}
+
+/// Names labels that count as two, and may be meant as one.
+fn spelled_alike<'a>(what: &str, labels: impl Iterator<Item = &'a str>) -> Option<String> {
+    let mut first_of = FxHashMap::default();
+    for label in labels {
+        let first = *first_of.entry(same_label(label).to_lowercase()).or_insert(label);
+        if first != label {
+            let is_case = first.to_lowercase() == label.to_lowercase();
+            let how = if is_case { "letter case" } else { "how a number is written" };
+            let both = listed([first, label]);
+            return Some(format!("some {what} differ only in {how}, and count as two: {both}"));
+        }
+    }
+    None
+}
+
+fn odd_labels(dataset: &Dataset) -> Vec<String> {
+    /// Fewer values than this may all differ by chance.
+    const MANY: usize = 50;
+    let mut warnings = Vec::new();
+    for side in Side::BOTH {
+        for column in dataset.columns(side) {
+            let Values::Labels(labels) = &column.values else { continue };
+            let name = format!("the {side} column {}", quoted(&column.name));
+            let levels = labels.levels.iter().map(String::as_str);
+            warnings.extend(spelled_alike(&format!("labels of {name}"), levels));
+            if labels.levels.len() >= MANY && 10 * labels.levels.len() > 9 * labels.codes.len() {
+                warnings.push(format!(
+                    "{name} has another label for nearly every {side}, such as {}, so nothing \
+                     can be learned from it; data.ignore leaves it out",
+                    quoted(&labels.levels[0])
+                ));
+            }
+        }
+    }
+    warnings
+}
+
+/// Nodes that exist only because edges name them by other numbers than their positions.
+fn odd_numbering(dataset: &Dataset) -> Option<String> {
+    // With columns, each node is listed on its own. So it is where nodes have ids.
+    if !dataset.columns(Side::Node).is_empty() {
+        return None;
+    }
+    let numbered = || {
+        let has_edges = |graph: &&Graph| graph.adjacency.edge_count() > 0;
+        dataset.graphs.iter().filter(has_edges).filter(|graph| graph.head.node_ids.is_empty())
+    };
+    let is_hollow = |graph: &&Graph| graph.node_count() > 50 + 10 * graph.adjacency.edge_count();
+    if let Some(largest) = numbered().filter(is_hollow).max_by_key(|graph| graph.node_count()) {
+        let others = match numbered().filter(is_hollow).count() - 1 {
+            0 => String::new(),
+            more => format!(", and so it is with {more} more"),
+        };
+        return Some(format!(
+            "graph {} has {} nodes but only {}{others}; if its edges hold ids of your own, number \
+             the nodes from 0 in each graph, or use tables, which take any ids",
+            quoted(largest.id()),
+            largest.node_count(),
+            counted(largest.adjacency.edge_count(), "edge")
+        ));
+    }
+    (numbered().count() >= 10 && numbered().all(|graph| graph.adjacency.degree(0) == 0)).then(
+        || {
+            "no graph's first node has an edge; if the edges number nodes from 1, each graph has \
+         gained a node, and they should count from 0"
+                .into()
+        },
+    )
 }

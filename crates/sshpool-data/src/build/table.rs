@@ -1,10 +1,12 @@
 //! The columns of nodes or of edges while they are read: their names, order and overrides.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Rows,
-    draft::{AS_STRING, BY_FORMAT, Draft},
+    draft::{AS_IN_MODEL, AS_STRING, BY_CONFIG, BY_FORMAT, Draft},
 };
 use crate::{
     DataConfig, Kind, Result,
@@ -12,6 +14,7 @@ use crate::{
     error::{Place, ensure},
     limits,
     text::{counted, listed, names_column, quoted, vector_name},
+    token::Token,
 };
 
 /// What the input says about a column's kind.
@@ -52,12 +55,19 @@ struct Named {
 pub(crate) struct Trained {
     pub kinds: FxHashMap<String, Kind>,
     pub ignored: Vec<String>,
+    /// Labels such as `"2.10"`, which a format without quotes must not turn into 2.1.
+    pub spellings: Arc<FxHashSet<String>>,
 }
 
 impl Table {
     pub fn new(side: Side, config: &DataConfig) -> Self {
         let (drafts, by_name, blocks) = Default::default();
         Self { side, config: config.clone(), trained: None, drafts, by_name, blocks }
+    }
+
+    /// The number of columns so far.
+    pub fn width(&self) -> usize {
+        self.drafts.len()
     }
 
     /// A table with the same columns and no rows.
@@ -151,6 +161,15 @@ impl Table {
         self.config.ignore.iter().chain(trained).any(|pattern| names_column(pattern, name))
     }
 
+    /// Whether the config or the model says that this column holds no quantities.
+    pub fn is_known_as_text(&self, name: &str) -> bool {
+        let kind =
+            self.trained.as_ref().and_then(|trained| trained.kinds.get(&name.to_lowercase()));
+        self.ignores(name)
+            || kind == Some(&Kind::Categorical)
+            || self.config.categorical.iter().any(|pattern| names_column(pattern, name))
+    }
+
     fn create(&mut self, name: String, rank: Option<usize>, declared: Declared) -> Result<()> {
         let named = rank.is_some();
         limits::COLUMNS.check(self.drafts.len() + 1)?;
@@ -165,9 +184,9 @@ impl Table {
         let trained = self.trained.as_ref();
         let models = trained.filter(|_| named).and_then(|trained| trained.kinds.get(&lower));
         let decided = match (models, declared) {
-            (Some(&kind), _) => Some((kind, "as in the model")),
-            _ if categorical => Some((Kind::Categorical, "data.categorical")),
-            _ if numeric => Some((Kind::Numeric, "data.numeric")),
+            (Some(&kind), _) => Some((kind, AS_IN_MODEL)),
+            _ if categorical => Some((Kind::Categorical, BY_CONFIG[0])),
+            _ if numeric => Some((Kind::Numeric, BY_CONFIG[1])),
             (_, Declared::Format(kind)) => Some((kind, BY_FORMAT)),
             (_, Declared::Text) => Some((Kind::Categorical, AS_STRING)),
             _ if named && vector_name(&lower).ends_with("label") => {
@@ -186,13 +205,21 @@ impl Table {
             integers,
             ignored,
             unread,
+            reading: self.config.reading,
+            spellings: trained.map(|trained| trained.spellings.clone()),
             ..Draft::default()
         });
         Ok(())
     }
 
-    pub fn set(&mut self, column: usize, row: usize, text: &str, place: &Place) -> Result<()> {
-        self.column_for(column, row)?.set(row, text.trim(), place)
+    pub fn set(
+        &mut self,
+        column: usize,
+        row: usize,
+        token: &impl Token,
+        place: &Place,
+    ) -> Result<()> {
+        self.column_for(column, row)?.set(row, token, place)
     }
 
     /// A column, unless the table would be too large with this row.

@@ -20,6 +20,27 @@ pub struct FeatureConfig {
     pub degree: DegreeOneHot,
     /// Standardised numbers computed from the graph.
     pub structure: Vec<Structural>,
+    /// How numeric columns are scaled.
+    #[serde(skip_serializing_if = "Scaling::is_standard")]
+    pub scaling: Scaling,
+}
+
+/// How a numeric column is brought to a mean of 0 and a deviation of 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Scaling {
+    /// By shifting and stretching alone.
+    #[default]
+    Standard,
+    /// Likewise, but where outliers would flatten the other values, its tails are compressed first.
+    Robust,
+}
+
+impl Scaling {
+    fn is_standard(&self) -> bool {
+        *self == Self::Standard
+    }
 }
 
 /// When degrees become one-hot features.
@@ -44,6 +65,7 @@ impl Default for FeatureConfig {
             edges: false,
             degree: DegreeOneHot::Auto,
             structure: Vec::new(),
+            scaling: Scaling::Standard,
         }
     }
 }

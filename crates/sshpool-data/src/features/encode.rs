@@ -6,8 +6,9 @@ use super::{Coding, Encoded, EncodedGraph, FeatureEncoder, FeatureRows, Unseen, 
 use crate::{
     Dataset, Graph, Result,
     column::{Labels, Side, positions_in},
-    limits,
-    text::quoted,
+    limits, memory,
+    text::{quoted, same_label},
+    token::across_formats,
 };
 
 /// A column of the graphs at hand, ready to be encoded.
@@ -39,6 +40,13 @@ impl FeatureEncoder {
         let edges = self.sources(dataset, Side::Edge, &mut unseen)?;
         limits::CELLS
             .check(dataset.row_count(Side::Node).saturating_mul(self.per_row(Side::Node)))?;
+        let purpose = || {
+            let largest = dataset.graphs().iter().max_by_key(|graph| graph.node_count());
+            let largest = largest.map(memory::name_with_size).unwrap_or_default();
+            format!("encoding {}, whose largest is {largest},", quoted(dataset.name()))
+        };
+        let bytes = memory::held_by(dataset) + self.encoded_bytes(dataset);
+        memory::check(bytes, purpose, "leave graphs out, or columns with data.ignore")?;
         let encode = |graph: &Graph| EncodedGraph {
             adjacency: graph.adjacency.clone(),
             nodes: self.node_rows(graph, &nodes, &mut unseen),
@@ -46,6 +54,13 @@ impl FeatureEncoder {
         };
         let graphs = dataset.graphs().iter().map(encode).collect();
         Ok(Encoded { graphs, unseen })
+    }
+
+    /// About what the result of [`Self::encode`] takes.
+    pub fn encoded_bytes(&self, dataset: &Dataset) -> f64 {
+        // An entry is a position and a value, and an edge has a row for each direction.
+        let entries = |side| dataset.row_count(side) as f64 * self.per_row(side) as f64;
+        8.0 * (entries(Side::Node) + 2.0 * entries(Side::Edge))
     }
 
     fn sources<'a>(
@@ -59,7 +74,7 @@ impl FeatureEncoder {
             match &input.coding {
                 Coding::OneHot(levels) => {
                     let labels = column.labels();
-                    let positions = positions_in(levels, &labels.levels);
+                    let positions = self.look_up(levels, &labels.levels, dataset);
                     if positions.contains(&None) {
                         let count =
                             labels.codes.iter().filter(|&&c| positions[c as usize].is_none());
@@ -75,6 +90,22 @@ impl FeatureEncoder {
             }
         }
         Ok(sources)
+    }
+
+    /// Where each of `wanted` stands among the training `levels`: as it is spelled, or else as
+    /// another format would spell it.
+    fn look_up(&self, levels: &[String], wanted: &[String], dataset: &Dataset) -> Vec<Option<u32>> {
+        let exact = positions_in(levels, wanted);
+        if !exact.contains(&None) || dataset.config.reading.is_first() {
+            return exact;
+        }
+        let plain = |label: &String| match self.data.reading.is_first() {
+            true => across_formats(&same_label(label)),
+            false => across_formats(label),
+        };
+        let [levels, wanted] = [levels, wanted].map(|all| Vec::from_iter(all.iter().map(plain)));
+        let alike = positions_in(&levels, &wanted);
+        exact.into_iter().zip(alike).map(|(exact, alike)| exact.or(alike)).collect()
     }
 
     fn per_row(&self, side: Side) -> usize {

@@ -3,17 +3,19 @@
 mod config;
 mod encode;
 mod matching;
+mod notes;
 mod rows;
 mod scale;
 mod structure;
 
 use std::{collections::BTreeSet, path::Path};
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-pub use config::{DegreeOneHot, FeatureConfig};
+pub use config::{DegreeOneHot, FeatureConfig, Scaling};
 pub use rows::{Encoded, EncodedGraph, FeatureRows, Unseen};
-use scale::{Moments, Scale};
+use scale::Scale;
 pub use structure::Structural;
 
 use crate::{
@@ -22,7 +24,7 @@ use crate::{
     column::{Column, Side, Values, present},
     error::{ensure, invalid},
     limits, read,
-    text::{counted, listed, quoted, sort_labels},
+    text::{exact_number, number_label, quoted, sort_labels},
 };
 
 /// Encodes any graphs as the training graphs were. It is saved with the model.
@@ -141,44 +143,6 @@ impl FeatureEncoder {
         self.edges.iter().map(Input::width).sum()
     }
 
-    /// Which features are made, and which columns of `dataset` are left unused.
-    pub fn notes(&self, dataset: &Dataset) -> Vec<String> {
-        let mut notes = Vec::new();
-        for side in Side::BOTH {
-            let used = || self.inputs(side).iter().filter(|input| input.width() > 0);
-            let mut made = Vec::new();
-            for (kind, how) in [(Kind::Categorical, "one-hot"), (Kind::Numeric, "numeric")] {
-                let inputs = || used().filter(|input| input.kind() == kind);
-                let width: usize = inputs().map(Input::width).sum();
-                if width > 0 {
-                    made.push(format!("{width} {how} from {}", listed(inputs().map(|i| &i.name))));
-                }
-            }
-            if side == Side::Node {
-                if !self.degrees.is_empty() {
-                    made.push(counted(self.degrees.len(), "one-hot degree"));
-                }
-                made.extend(self.structure.iter().map(|(made, _)| made.description().to_owned()));
-                if made.is_empty() {
-                    made.push("one constant, for want of any other".into());
-                }
-            }
-            if !made.is_empty() {
-                notes.push(format!("{side} features: {}", made.join("; ")));
-            }
-            let Ok(matched) = self.match_columns(dataset, side) else { continue };
-            let read: BTreeSet<_> = matched.iter().map(|(_, column)| &column.name).collect();
-            let unused = dataset.columns(side).iter().filter(|column| !read.contains(&column.name));
-            if unused.clone().next().is_some() {
-                notes.push(format!(
-                    "{side} columns left unused: {}",
-                    listed(unused.map(|c| &c.name))
-                ));
-            }
-        }
-        notes
-    }
-
     /// Reads graphs to predict on, with the kinds of the training columns.
     ///
     /// JSON Lines comes in chunks of bounded size; any other format comes as one data set.
@@ -197,6 +161,7 @@ impl FeatureEncoder {
             numeric: new(&config.numeric, &self.data.numeric),
             ignore: new(&config.ignore, &self.data.ignore),
             target: config.target.clone().or_else(|| self.data.target.clone()),
+            reading: self.data.reading,
         };
         let mut builder = DatasetBuilder::with_config(read::name_of(path), &config);
         builder.predicting = true;
@@ -205,9 +170,22 @@ impl FeatureEncoder {
             builder.tables[side as usize].trained = Some(Trained {
                 kinds: named.map(|input| (input.name.to_lowercase(), input.kind())).collect(),
                 ignored: self.data.ignore.clone(),
+                spellings: self.spellings(side).into(),
             });
         }
         read::read_in_chunks(path, builder)
+    }
+
+    /// The labels that are numbers, but not in their plain spelling.
+    fn spellings(&self, side: Side) -> FxHashSet<String> {
+        let levels = self.inputs(side).iter().flat_map(|input| match &input.coding {
+            Coding::OneHot(levels) => &levels[..],
+            _ => &[],
+        });
+        let is_own = |level: &&String| {
+            exact_number(level).is_some_and(|value| number_label(value) != **level)
+        };
+        levels.filter(is_own).cloned().collect()
     }
 
     fn inputs(&self, side: Side) -> &[Input] {
@@ -232,9 +210,7 @@ impl Input {
                 Coding::OneHot(levels)
             }
             Values::Numbers(numbers) => {
-                let mut moments = Moments::default();
-                rows.for_each(|row| moments.add(numbers[row]));
-                Coding::Scaled(moments.scale(true))
+                Coding::Scaled(Scale::fit(rows.map(|row| numbers[row]), config.scaling))
             }
         };
         Self { name: column.name.clone(), named: column.named, coding }

@@ -3,8 +3,9 @@
 
 use super::{
     Format,
-    files::{Entry, Files, only, starting},
+    files::{Entry, Files, starting},
     numbers::{count, filled_lines},
+    parts::only,
 };
 use crate::{
     DatasetBuilder, Kind, Result,
@@ -28,7 +29,7 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
 fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
     let mut announced = None;
     let (mut nodes, mut next) = (0..0, 0);
-    filled_lines(only(found)?, builder, |builder, line| {
+    filled_lines(only(found, builder)?, builder, |builder, line| {
         let Some(graphs) = announced else {
             announced = Some(count(line, "the number of graphs")?);
             return Ok(());

@@ -14,7 +14,7 @@ use crate::{
     Error, Result,
     error::{ensure, invalid},
     limits,
-    text::{listed, whole},
+    text::whole,
 };
 
 /// Enough for a wrapping folder around OGB's `split/scaffold/`; it also ends loops of links.
@@ -26,7 +26,7 @@ pub(super) struct Files(pub Vec<Entry>);
 pub(super) struct Entry {
     /// The folders between the input and this file, each followed by `/`.
     pub folder: String,
-    /// The file's name, without `.gz`.
+    /// The file's name, as it would be if it were not gzipped.
     pub name: String,
     /// What messages call it.
     pub shown: String,
@@ -107,17 +107,6 @@ pub(super) fn starting<'a>(
         .collect()
 }
 
-/// The shallowest of `candidates`, each of which is a whole data set, unless there are several.
-pub(super) fn only<'a>(candidates: &[&'a Entry]) -> Result<&'a Entry> {
-    let nearest = || candidates.iter().filter(|entry| entry.depth() == candidates[0].depth());
-    ensure!(
-        nearest().count() == 1,
-        "there are several data sets here ({}); name one of them",
-        listed(nearest().map(|entry| format!("{}{}", entry.folder, entry.name)))
-    );
-    Ok(candidates[0])
-}
-
 fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name == "__MACOSX"
 }
@@ -162,12 +151,21 @@ fn list_zip(path: &Path, file: BufReader<File>) -> Result<Vec<Entry>> {
 
 impl Entry {
     fn new(folder: String, name: &str, shown: String, origin: Origin) -> Self {
-        Self { folder, name: name.strip_suffix(".gz").unwrap_or(name).to_owned(), shown, origin }
+        let name = match name.strip_suffix(".graphmlz") {
+            Some(stem) => format!("{stem}.graphml"),
+            None => name.strip_suffix(".gz").unwrap_or(name).to_owned(),
+        };
+        Self { folder, name, shown, origin }
     }
 
     pub fn on_disk(folder: &str, path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Self::new(folder.to_owned(), &name, path.display().to_string(), Origin::Disk(path.into()))
+    }
+
+    /// Its folders and its name.
+    pub fn path(&self) -> String {
+        format!("{}{}", self.folder, self.name)
     }
 
     pub fn depth(&self) -> usize {

@@ -13,7 +13,33 @@ use crate::{
     error::{ensure, invalid},
     limits,
     text::quoted,
+    token::Typed,
 };
+
+/// Python writes these, and JSON lacks them. The longer of two comes first.
+const NOT_FINITE: [&str; 3] = ["NaN", "-Infinity", "Infinity"];
+
+/// The text with each of Python's [`NOT_FINITE`] words as a string that starts with U+0000, which
+/// [`scalar`] gives back as the bare word.
+pub(super) fn with_python_words(text: &str) -> Cow<'_, str> {
+    if !NOT_FINITE.iter().any(|word| text.contains(word)) {
+        return text.into();
+    }
+    let (mut valid, mut rest, mut in_string) = (String::new(), text, false);
+    while let Some(next) = rest.chars().next() {
+        if !in_string && let Some(word) = NOT_FINITE.iter().find(|word| rest.starts_with(**word)) {
+            valid += &format!(r#""\u0000{word}""#);
+            rest = &rest[word.len()..];
+            continue;
+        }
+        let escaped = rest[next.len_utf8()..].chars().next().filter(|_| next == '\\');
+        let (taken, after) = rest.split_at(next.len_utf8() + escaped.map_or(0, char::len_utf8));
+        in_string ^= next == '"';
+        valid += taken;
+        rest = after;
+    }
+    valid.into()
+}
 
 /// An object's members in their order, unparsed.
 pub(super) struct Object<'a>(pub Vec<(String, &'a RawValue)>);
@@ -71,10 +97,10 @@ pub(super) fn malformed(cause: &serde_json::Error, text: &str) -> Error {
     let message = cause.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
     let message: String = message.chars().take(120).collect();
-    match ["NaN", "Infinity"].into_iter().find(|word| rest.starts_with(word)) {
-        Some(word) => invalid!("{word} is not a finite number; write null for a missing value"),
-        None if cause.is_eof() => invalid!("the JSON is cut off ({message})"),
-        None => invalid!("this is not the JSON expected: {message} at {}", quoted(rest)),
+    if cause.is_eof() {
+        invalid!("the JSON is cut off ({message})")
+    } else {
+        invalid!("this is not the JSON expected: {message} at {}", quoted(rest))
     }
 }
 
@@ -112,7 +138,7 @@ pub(super) fn list<'a>(value: &'a RawValue, name: &str) -> Result<Vec<&'a RawVal
 }
 
 /// A string's content, a number's digits, `true` or `false`, or nothing for null.
-pub(super) fn scalar<'a>(value: &'a RawValue, name: &str) -> Result<Cow<'a, str>> {
+pub(super) fn scalar<'a>(value: &'a RawValue, name: &str) -> Result<Typed<'a>> {
     let text = value.get();
     ensure!(
         !text.starts_with(['[', '{']),
@@ -120,15 +146,18 @@ pub(super) fn scalar<'a>(value: &'a RawValue, name: &str) -> Result<Cow<'a, str>
         quoted(name),
         quoted(text)
     );
-    match text {
-        "null" => Ok("".into()),
-        _ if !text.starts_with('"') => Ok(text.into()),
-        _ => serde_json::from_str::<String>(text).map(Cow::from).map_err(|e| malformed(&e, text)),
+    if !text.starts_with('"') {
+        return Ok(Typed::bare(if text == "null" { "" } else { text }));
     }
+    let string: String = serde_json::from_str(text).map_err(|cause| malformed(&cause, text))?;
+    Ok(match string.strip_prefix('\0').filter(|word| NOT_FINITE.contains(word)) {
+        Some(word) => Typed::bare(word.to_owned()),
+        None => Typed::string(string),
+    })
 }
 
 /// One scalar, or a list of them.
-pub(super) fn scalars<'a>(value: &'a RawValue, name: &str) -> Result<Vec<Cow<'a, str>>> {
+pub(super) fn scalars<'a>(value: &'a RawValue, name: &str) -> Result<Vec<Typed<'a>>> {
     if !is_list(value) {
         return Ok(vec![scalar(value, name)?]);
     }
@@ -138,7 +167,7 @@ pub(super) fn scalars<'a>(value: &'a RawValue, name: &str) -> Result<Vec<Cow<'a,
 }
 
 /// A graph's targets: `1`, `[1]`, or `[[1]]` as PyTorch Geometric has them.
-pub(super) fn targets<'a>(value: &'a RawValue, name: &str) -> Result<Vec<Cow<'a, str>>> {
+pub(super) fn targets<'a>(value: &'a RawValue, name: &str) -> Result<Vec<Typed<'a>>> {
     match is_list(value).then(|| list(value, name)).transpose()?.as_deref() {
         Some(&[only]) => scalars(only, name),
         _ => scalars(value, name),

@@ -4,12 +4,13 @@ use serde_json::value::RawValue;
 
 use super::{
     Format,
-    files::{Entry, Files, only, starting},
-    json::{Object, is_node_link, list, scalar, scalars, targets},
+    files::{Entry, Files, starting},
+    json::{Object, is_node_link, list, scalar, scalars, targets, with_python_words},
     numbers::{count, filled_lines},
+    parts::{only_or_parts, part_of},
 };
 use crate::{
-    DatasetBuilder, Kind, Result,
+    DatasetBuilder, Kind, Part, Result,
     build::Declared,
     column::Side,
     error::{ensure, invalid},
@@ -35,29 +36,29 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
     {
         return Ok(vec![only]);
     }
-    starting(files.with_extension(&["jsonl", "ndjson", "json"]), |head| {
+    let all = || files.with_extension(&["jsonl", "ndjson", "json"]);
+    let found = starting(all(), |head| {
         // Among other files, only JSON with edges is a data set.
         let has_edges = head.contains("\"edge_index\"") || head.contains("\"edges\"");
         head.starts_with(['{', '[']) && !is_node_link(head) && (has_edges || files.0.len() == 1)
-    })
+    })?;
+    if found.len() < 2 {
+        return Ok(found);
+    }
+    // A part of a split must not go missing because its first edges lie beyond its head.
+    let is_found = |entry: &Entry| found.iter().any(|other| other.shown == entry.shown);
+    let is_part = |entry: &Entry| part_of(entry).is_some() && entry.extension() == "jsonl";
+    Ok(all().filter(|entry| is_found(entry) || is_part(entry)).collect())
 }
 
 fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
     let mut target_seen = false;
-    filled_lines(only(found)?, builder, |builder, line| {
-        // Files that were joined keep a byte-order mark where each began.
-        let line = line.trim_start_matches('\u{feff}');
-        ensure!(
-            line != "{" && !line.starts_with('['),
-            "JSON Lines has one whole graph, an object, on each line; this is a list or is spread over several lines"
-        );
-        builder.end_chunk_if_full()?;
-        let mut object = Object::parse(line)?;
-        let graph = read_graph(&mut object, builder)?;
-        target_seen |= read_label(&mut object, graph, builder)?;
-        object.0.iter().for_each(|(key, _)| builder.warn_unused("key", key));
-        Ok(())
-    })?;
+    for (entry, part) in only_or_parts(found, builder)? {
+        filled_lines(entry, builder, |builder, line| {
+            target_seen |= read_line(line, part, builder)?;
+            Ok(())
+        })?;
+    }
     match &builder.config.target {
         Some(target) if !target_seen && !builder.predicting => {
             Err(invalid!("no graph has the target {}", quoted(target)))
@@ -66,7 +67,23 @@ fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()>
     }
 }
 
-/// Returns whether the line has the target.
+/// Returns whether the line has the target. `part` is that of its file.
+fn read_line(line: &str, part: Option<Part>, builder: &mut DatasetBuilder) -> Result<bool> {
+    // Files that were joined keep a byte-order mark where each began.
+    let line = with_python_words(line.trim_start_matches('\u{feff}'));
+    ensure!(
+        line != "{" && !line.starts_with('['),
+        "JSON Lines has one whole graph, an object, on each line; this is a list or is spread over several lines"
+    );
+    builder.end_chunk_if_full()?;
+    let mut object = Object::parse(&line)?;
+    let graph = read_graph(&mut object, builder)?;
+    builder.heads[graph].part = builder.heads[graph].part.or(part);
+    let has_target = read_label(&mut object, graph, builder)?;
+    object.0.iter().for_each(|(key, _)| builder.warn_unused("key", key));
+    Ok(has_target)
+}
+
 fn read_label(object: &mut Object, graph: usize, builder: &mut DatasetBuilder) -> Result<bool> {
     let target = builder.config.target.clone();
     if let Some(key) = target.filter(|target| target_position(target).is_none()) {
@@ -79,7 +96,9 @@ fn read_label(object: &mut Object, graph: usize, builder: &mut DatasetBuilder) -
 
 fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize> {
     let edges = read_edges(object)?;
-    let mut text = |key| object.take(&[key]).map(|value| scalar(value, key)).transpose();
+    let mut text = |key| {
+        object.take(&[key]).map(|value| scalar(value, key).map(|typed| typed.text)).transpose()
+    };
     let (id, split, group, size) =
         (text("id")?, text("split")?, text("group")?, text("num_nodes")?);
     let graph = builder.add_graph(id.filter(|id| !id.is_empty()).map(String::from))?;
@@ -107,7 +126,7 @@ fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize
         "`node_ids` has {} for {size} nodes",
         node_ids.len()
     );
-    let node_ids = node_ids.into_iter().map(|id| Ok(same_id(&scalar(id, "node_ids")?).into()));
+    let node_ids = node_ids.into_iter().map(|id| Ok(same_id(&scalar(id, "node_ids")?.text).into()));
     builder.heads[graph].node_ids = node_ids.collect::<Result<_>>()?;
 
     let first_edge = builder.row_count(Side::Edge);

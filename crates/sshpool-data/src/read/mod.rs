@@ -1,5 +1,6 @@
 //! Recognising a format and reading it. A new format is one file here and one entry in [`FORMATS`].
 
+mod decimal;
 mod dgcnn;
 mod documents;
 mod files;
@@ -7,13 +8,16 @@ mod graphml;
 mod json;
 mod jsonl;
 mod named;
+mod node_key;
 mod node_link;
 mod numbers;
 mod ogb;
+mod parts;
 mod sheet;
 mod stream;
 mod tables;
 pub(crate) mod tu;
+mod vector;
 
 use std::{path::Path, sync::mpsc, thread};
 

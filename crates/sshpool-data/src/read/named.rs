@@ -6,6 +6,7 @@ use crate::{
     DatasetBuilder, Result,
     error::{ensure, invalid},
     text::{quoted, same_id, target_position},
+    token::Token,
 };
 
 /// The nodes of one graph, by the user's ids.
@@ -73,14 +74,14 @@ pub(super) struct Attributes {
 
 impl Attributes {
     /// Most attributes have one value, but `y` may be a list of targets.
-    pub fn set<T: AsRef<str>>(
+    pub fn set<T: Token>(
         &mut self,
         builder: &mut DatasetBuilder,
         graph: usize,
         name: &str,
         values: &[T],
     ) -> Result<()> {
-        let first = values.first().map_or("", |value| value.as_ref().trim());
+        let first = values.first().map_or("", |value| value.text().trim());
         let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
         let target = builder.config.target.as_deref();
         if target.is_some_and(is) {

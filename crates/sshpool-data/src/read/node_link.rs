@@ -6,8 +6,12 @@ use super::{
     Format,
     documents::read_documents,
     files::{Entry, Files},
-    json::{Object, is_list, is_node_link, list, malformed, scalar, scalars, targets},
+    json::{
+        Object, is_list, is_node_link, list, malformed, scalar, scalars, targets, with_python_words,
+    },
     named::{Attributes, Nodes},
+    node_key::{id_of, key_of_ids},
+    vector,
 };
 use crate::{
     DatasetBuilder, Result,
@@ -15,6 +19,7 @@ use crate::{
     column::Side,
     error::invalid,
     text::{listed, means_missing},
+    token::{Typed, truth},
 };
 
 pub(super) const FORMAT: Format = Format {
@@ -58,6 +63,7 @@ fn read_file(
     attributes: &mut Attributes,
 ) -> Result<()> {
     let text = entry.document()?;
+    let text = with_python_words(&text);
     let mut cursor = Cursor { text: &text, offset: 0, line: 1 };
     for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let value = value.map_err(|cause| {
@@ -102,22 +108,31 @@ fn read_graph(
         }
     }
 
-    // NetworkX writes an id that is a tuple as a list.
-    let id = |value: &RawValue| Ok::<_, crate::Error>(scalars(value, "id")?.join(", "));
-    for (position, node) in list(node_list, "nodes")?.into_iter().enumerate() {
+    let (node_list, edge_list) = (list(node_list, "nodes")?, list(edge_list, "edges")?);
+    let id_key = match builder.has_first_rules() {
+        true => Some("id".into()),
+        false => key_of_ids(&node_list, &edge_list)?,
+    };
+    for (position, node) in node_list.into_iter().enumerate() {
         cursor.go_to(node, builder);
         let mut node = Object::parse(node.get())?;
-        let name = node.take(&["id"]).map_or(Ok(position.to_string()), id)?;
+        let name = match id_key.as_deref().map(|key| node.take(&[key])) {
+            Some(Some(id)) => id_of(id)?,
+            Some(None) if !builder.has_first_rules() => {
+                return Err(invalid!("this node has no `id`, but the first has one"));
+            }
+            _ => position.to_string(),
+        };
         let row = nodes.declare(builder, &name)?;
         set_columns(builder, Side::Node, row, node)?;
     }
-    for edge in list(edge_list, "edges")? {
+    for edge in edge_list {
         cursor.go_to(edge, builder);
         let mut edge = Object::parse(edge.get())?;
         let mut end = |key| {
             nodes.get(
                 builder,
-                &id(edge.take(&[key]).ok_or_else(|| invalid!("an edge has no `{key}`"))?)?,
+                &id_of(edge.take(&[key]).ok_or_else(|| invalid!("an edge has no `{key}`"))?)?,
             )
         };
         let (source, target) = (end("source")?, end("target")?);
@@ -132,24 +147,40 @@ fn read_graph(
 
 fn set_columns(builder: &mut DatasetBuilder, side: Side, row: usize, object: Object) -> Result<()> {
     for (name, value) in object.0 {
-        let text = match (value.get(), scalar(value, &name)) {
-            ("true", _) => "1".into(),
-            ("false", _) => "0".into(),
-            (_, Ok(text)) => text,
-            (raw, Err(error)) if raw.starts_with('"') => return Err(error),
-            _ => {
-                match scalars(value, &name) {
-                    Ok(cells) => builder.set_vector(side, &name, row, &cells)?,
-                    Err(_) => {
-                        builder.warn_unused(&format!("nested or overlong {side} attribute"), &name)
-                    }
-                }
-                continue;
-            }
-        };
-        let is_string = value.get().starts_with('"') && !means_missing(&text);
-        let declared = if is_string { Declared::Text } else { Declared::Nothing };
-        builder.set_cell(side, &name, declared, row, &text)?;
+        if !value.get().starts_with(['[', '{']) {
+            set_scalar(builder, side, row, &name, scalar(value, &name)?)?;
+        } else if let Ok(cells) = scalars(value, &name) {
+            let cells: Vec<_> = cells.into_iter().map(blank_if_nan).collect();
+            builder.set_vector(side, &name, row, &cells)?;
+        } else {
+            builder.warn_unused(&format!("nested or overlong {side} attribute"), &name);
+        }
     }
     Ok(())
+}
+
+fn set_scalar(
+    builder: &mut DatasetBuilder,
+    side: Side,
+    row: usize,
+    name: &str,
+    mut value: Typed,
+) -> Result<()> {
+    if builder.has_first_rules() {
+        if let Some(truth) = truth(&value.text).filter(|_| !value.is_string) {
+            value.text = u8::from(truth).to_string().into();
+        }
+    } else if value.is_string
+        && let Some(values) = vector::in_string(&value.text)
+    {
+        return vector::set_columns(builder, side, name, row, &values);
+    }
+    let is_text = value.is_string && !means_missing(&value.text);
+    let declared = if is_text { Declared::Text } else { Declared::Nothing };
+    builder.set_cell(side, name, declared, row, &blank_if_nan(value))
+}
+
+/// An attribute that came from pandas is `NaN` where it is missing.
+fn blank_if_nan(value: Typed) -> Typed {
+    if !value.is_string && value.text == "NaN" { Typed::bare("") } else { value }
 }

@@ -2,8 +2,9 @@
 
 use super::{
     Format,
-    files::{Entry, Files, only},
+    files::{Entry, Files},
     numbers::{count, filled_lines, pair, read_block, read_labels},
+    parts::only,
 };
 use crate::{
     DatasetBuilder, Kind, Part, Result,
@@ -25,7 +26,7 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
 }
 
 fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
-    let sizes = only(found)?;
+    let sizes = only(found, builder)?;
     let raw = &sizes.folder;
     let (edge_counts, edges) = (files.require(raw, EDGE_COUNTS)?, files.require(raw, EDGES)?);
     let mut nodes = Vec::new();

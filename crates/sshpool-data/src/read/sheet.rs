@@ -3,6 +3,7 @@
 use std::{borrow::Cow, io::Read};
 
 use super::{
+    decimal::with_point,
     files::Entry,
     numbers::unquoted,
     stream::{LineFeeds, unreadable, utf8},
@@ -11,7 +12,7 @@ use crate::{
     DatasetBuilder, Result,
     error::{Place, ensure, invalid},
     limits,
-    text::{counted, is_digits, listed, quoted},
+    text::{counted, listed, quoted},
 };
 
 /// A title may stand above the header, but no more than this many lines.
@@ -26,18 +27,13 @@ pub(super) struct Row<'a, const KEYS: usize> {
 }
 
 impl<const KEYS: usize> Row<'_, KEYS> {
+    pub fn has_semicolons(&self) -> bool {
+        self.delimiter == b';'
+    }
+
     /// Where semicolons part the cells, a comma between digits is the decimal mark.
     pub fn decimal<'a>(&self, cell: &'a str) -> Cow<'a, str> {
-        match cell.split_once(',') {
-            Some((whole, rest))
-                if self.delimiter == b';'
-                    && is_digits(whole.trim_start_matches(['-', '+']))
-                    && is_digits(rest.split(['e', 'E']).next().unwrap_or_default()) =>
-            {
-                format!("{whole}.{rest}").into()
-            }
-            _ => cell.into(),
-        }
+        if self.has_semicolons() { with_point(cell) } else { cell.into() }
     }
 }
 

@@ -4,9 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Format,
-    files::{Entry, Files, only},
+    decimal::Marks,
+    files::{Entry, Files},
     named::{Attributes, Nodes},
+    parts::only_or_parts,
     sheet::{self, Row},
+    vector,
 };
 use crate::{
     DatasetBuilder, Result,
@@ -39,7 +42,22 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
 }
 
 fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
-    let edges = only(found)?;
+    let mut marks = Marks::default();
+    for (edges, part) in only_or_parts(found, builder)? {
+        let first = builder.heads.len();
+        read_folder(files, edges, &mut marks, builder)?;
+        builder.heads[first..].iter_mut().for_each(|head| head.part = head.part.or(part));
+    }
+    marks.warn_of_points(builder);
+    Ok(())
+}
+
+fn read_folder(
+    files: &Files,
+    edges: &Entry,
+    marks: &mut Marks,
+    builder: &mut DatasetBuilder,
+) -> Result<()> {
     let beside = || files.0.iter().filter(|e| e.folder == edges.folder && e.shown != edges.shown);
     let table = |name| beside().find(|entry| is_table(entry, name));
     for other in beside().filter(|e| is_csv(e) && !NAMES.iter().any(|name| is_table(e, name))) {
@@ -58,7 +76,7 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
         sheet::rows(entry, builder, ["graph", "node"], |builder, row| {
             let [graph, node] = row.keys;
             let node = graphs.get(builder, graph)?.declare(builder, node)?;
-            set_columns(builder, Side::Node, node, &row)
+            set_columns(builder, Side::Node, node, &row, marks)
         })?;
     }
     sheet::rows(edges, builder, EDGE_KEYS, |builder, row| {
@@ -69,7 +87,7 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
         };
         let (source, target) = (end(source)?, end(target)?);
         let edge = builder.add_edge(source, target)?;
-        set_columns(builder, Side::Edge, edge, &row)
+        set_columns(builder, Side::Edge, edge, &row, marks)
     })
 }
 
@@ -103,7 +121,8 @@ pub(super) fn read_graphs(
     sheet::rows(entry, builder, ["graph"], |builder, row| {
         let graph = position(builder, same_id(row.keys[0]))?;
         ensure!(seen.insert(graph), "the graph {} is listed twice", quoted(row.keys[0]));
-        row.others.iter().try_for_each(|&(name, cell)| match vector(cell) {
+        let reading = builder.config.reading;
+        row.others.iter().try_for_each(|&(name, cell)| match vector::bracketed(cell, reading) {
             Some(values) => attributes.set(builder, graph, name, &values),
             None => attributes.set(builder, graph, name, &[row.decimal(cell)]),
         })
@@ -115,30 +134,20 @@ fn set_columns<const KEYS: usize>(
     side: Side,
     at: usize,
     row: &Row<KEYS>,
+    marks: &mut Marks,
 ) -> Result<()> {
-    row.others.iter().try_for_each(|&(name, cell)| match vector(cell) {
-        Some(values) => {
-            ensure!(
-                !values.contains(&"...") || builder.tables[side as usize].ignores(name),
-                "NumPy has shortened the vector under {} with `...`; save it with .tolist()",
-                quoted(name)
-            );
-            builder.set_vector(side, name, at, &values)
+    for &(name, cell) in &row.others {
+        if let Some(values) = vector::bracketed(cell, builder.config.reading) {
+            vector::set_columns(builder, side, name, at, &values)?;
+            continue;
         }
-        None => builder.set_cell(side, name, Declared::Nothing, at, &row.decimal(cell)),
-    })
-}
-
-/// The numbers in `[0.1, 0.2]`, `[0.1 0.2]` or `[np.float64(0.1)]`, but not the atom `[Na+]`.
-fn vector(cell: &str) -> Option<Vec<&str>> {
-    let inner = cell.strip_prefix('[')?.strip_suffix(']')?;
-    let items =
-        inner.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty());
-    let items = items.map(|item| {
-        let wrapped =
-            item.strip_prefix("np.").and_then(|rest| rest.strip_suffix(')')?.split_once('('));
-        let item = wrapped.map_or(item, |(_, value)| value);
-        (item.parse::<f64>().is_ok() || ["...", "None"].contains(&item)).then_some(item)
-    });
-    items.take(crate::limits::COLUMNS.most as usize + 1).collect()
+        if row.has_semicolons()
+            && !builder.has_first_rules()
+            && !builder.tables[side as usize].is_known_as_text(name)
+        {
+            marks.note(cell, &builder.place)?;
+        }
+        builder.set_cell(side, name, Declared::Nothing, at, &row.decimal(cell))?;
+    }
+    Ok(())
 }

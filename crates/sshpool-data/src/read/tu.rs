@@ -2,12 +2,17 @@
 
 use super::{
     Format,
-    files::{Entry, Files, only},
+    files::{Entry, Files},
     numbers::{count, filled_lines, pair, read_block, read_labels},
+    parts::only,
 };
 use crate::{
-    DatasetBuilder, Kind, Result, build::Declared, column::Side, error::ensure, limits,
-    text::counted,
+    DatasetBuilder, Kind, Result,
+    build::Declared,
+    column::Side,
+    error::{ensure, invalid},
+    limits,
+    text::{counted, target_position},
 };
 
 pub(super) const FORMAT: Format = Format { name: "TU", find, read };
@@ -19,6 +24,9 @@ pub(crate) const COLUMN_FILES: [(&str, Side, Kind); 4] = [
     ("edge_labels", Side::Edge, Kind::Categorical),
     ("edge_attributes", Side::Edge, Kind::Numeric),
 ];
+
+/// What `--target` calls the columns of `NAME_graph_attributes.txt`.
+const ATTRIBUTES: &str = "graph_attributes";
 
 fn prefix(entry: &Entry) -> Option<&str> {
     entry.name.strip_suffix("_A.txt").or_else(|| entry.name.strip_suffix("_a.txt"))
@@ -43,13 +51,71 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
 }
 
 fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
-    let edges = only(found)?;
+    let edges = only(found, builder)?;
     let file = |part| files.get(&edges.folder, &companion(edges, part));
     read_nodes(files.require(&edges.folder, &companion(edges, "graph_indicator"))?, builder)?;
-    if let Some(labels) = file("graph_labels") {
-        read_labels(labels, builder, true)?;
+    read_classes(file("graph_labels"), file(ATTRIBUTES), builder)?;
+    read_edges(edges, builder)?;
+    for (part, side, kind) in COLUMN_FILES {
+        if let Some(entry) = file(part) {
+            let read = read_block(entry, builder, side, side.block(kind), Declared::Format(kind));
+            if read.is_err() && part == "node_labels" && is_temporal(entry) {
+                return Err(invalid!(
+                    "this is one of TU's temporal sets, whose node labels are pairs of a time and \
+                     a label; graphs that change over time are not supported"
+                ));
+            }
+            read?;
+        }
     }
+    Ok(())
+}
+
+/// Some sets have their classes among the graphs' attributes, where `--target` can pick them.
+fn read_classes(
+    labels: Option<&Entry>,
+    attributes: Option<&Entry>,
+    builder: &mut DatasetBuilder,
+) -> Result<()> {
+    let Some(attributes) = attributes else {
+        return labels.map_or(Ok(()), |labels| read_labels(labels, builder, true));
+    };
+    let target = builder.config.target.clone().filter(|_| !builder.has_first_rules());
+    let position = match target.as_deref() {
+        Some(ATTRIBUTES) => Some(0),
+        Some(target) => match target.split_once('.') {
+            Some((ATTRIBUTES, position)) => position.parse().ok(),
+            _ => target_position(target).filter(|_| labels.is_none()),
+        },
+        None => None,
+    };
+    if let Some(position) = position {
+        builder.config.target = Some(position.to_string());
+        read_labels(attributes, builder, true)?;
+        builder.config.target = target;
+        return Ok(());
+    }
+    let hint = format!(
+        "if {} holds the class, `--target {ATTRIBUTES}.0` picks its first column",
+        attributes.name
+    );
+    builder.warn(format!("{} is not used: only nodes and edges have features", attributes.name));
+    match labels {
+        Some(labels) => read_labels(labels, builder, true)?,
+        None if builder.predicting => {}
+        None => {
+            builder.warn(hint.clone());
+            builder.class_hint = Some(hint);
+        }
+    }
+    Ok(())
+}
+
+fn read_edges(edges: &Entry, builder: &mut DatasetBuilder) -> Result<()> {
+    const ACROSS: &str =
+        "TU files number their nodes across all graphs, and these numbers seem to restart in each";
     let nodes = builder.row_count(Side::Node);
+    let (mut first_graph, mut is_spread) = (None, false);
     filled_lines(edges, builder, |builder, line| {
         let (a, b) = pair(line)?;
         ensure!(a.min(b) > 0, "there is no node 0: TU files number their nodes from 1");
@@ -59,17 +125,26 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
             a.max(b),
             counted(nodes, "node")
         );
-        builder.add_edge(a - 1, b - 1).map(drop)
-    })?;
-    for (part, side, kind) in COLUMN_FILES {
-        if let Some(entry) = file(part) {
-            read_block(entry, builder, side, side.block(kind), Declared::Format(kind))?;
+        let graph = builder.graph_of(a - 1).min(builder.graph_of(b - 1));
+        is_spread |= *first_graph.get_or_insert(graph) != graph;
+        match builder.add_edge(a - 1, b - 1) {
+            Err(error) if graph == 0 && !is_spread => Err(invalid!("{error}; {ACROSS}")),
+            added => added.map(drop),
         }
-    }
-    if let Some(unused) = file("graph_attributes") {
-        builder.warn(format!("{} is not used: only nodes and edges have features", unused.name));
+    })?;
+    let could_have_edges = (1..builder.heads.len()).any(|graph| builder.size_of(graph) > 1);
+    if first_graph == Some(0) && !is_spread && could_have_edges {
+        builder.warn(format!("{}: only the first graph has edges. {ACROSS}", edges.shown));
     }
     Ok(())
+}
+
+/// Whether each line holds pairs, and some more than others.
+fn is_temporal(node_labels: &Entry) -> bool {
+    let Ok(text) = node_labels.document() else { return false };
+    let widths =
+        || text.lines().filter(|line| !line.trim().is_empty()).map(|line| line.split(',').count());
+    widths().all(|width| width % 2 == 0) && widths().min() != widths().max()
 }
 
 fn read_nodes(indicator: &Entry, builder: &mut DatasetBuilder) -> Result<()> {

@@ -3,7 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::seam::{Loss, Target, Task};
-use crate::{Graph, Result, Scores, error::invalid, most_probable, softmax};
+use crate::{
+    Graph, Result, Scores,
+    error::invalid,
+    most_probable, softmax,
+    text::{listed, quoted},
+};
 
 /// Each graph has exactly one of some classes. A prediction is the probability of each.
 #[derive(Clone, Debug)]
@@ -37,9 +42,11 @@ impl Task for Multiclass {
         let Some(label) = graph.label() else { return Ok(None) };
         match self.positions.get(label) {
             Some(&class) => Ok(Some(Target::Class(class))),
-            None => {
-                Err(invalid!("the model has no class `{label}`, only {}", self.classes.join(", ")))
-            }
+            None => Err(invalid!(
+                "the model has no class {}, only {}",
+                quoted(label),
+                listed(&self.classes)
+            )),
         }
     }
 

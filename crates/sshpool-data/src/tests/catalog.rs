@@ -3,7 +3,7 @@
 use super::*;
 
 fn offline(data_dir: Option<&Path>) -> Catalog {
-    Catalog { data_dir: data_dir.map(Path::to_owned), offline: true, base_url: None }
+    Catalog { data_dir: data_dir.map(Path::to_owned), offline: true, ..Catalog::default() }
 }
 
 /// Loads a generated set, and checks that neither size nor any label's count tells its classes apart.
@@ -139,4 +139,24 @@ fn only_a_complete_download_is_cached() {
     assert_eq!(fs::read(find().unwrap()).unwrap(), zip);
     assert_eq!(server.join().unwrap(), ["GET /sets/Own_set.zip HTTP/1.1"; 4]);
     assert_eq!(offline(None).find("Own_set", Some(cache.path())).unwrap(), target);
+}
+
+#[cfg(feature = "download")]
+#[test]
+fn a_download_that_stalls_is_given_up() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/Own_set.zip", listener.local_addr().unwrap());
+    let server = std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        let _ = std::io::Read::read(&mut stream, &mut [0; 1024]);
+        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nPK").unwrap();
+        // Silent until the client hangs up.
+        let _ = std::io::copy(&mut stream, &mut std::io::sink());
+    });
+    let (cache, patience) = (tempfile::tempdir().unwrap(), std::time::Duration::from_millis(600));
+    let fetched = download::fetch(&url, &cache.path().join("Own_set.zip"), patience, None);
+    let message = fetched.unwrap_err();
+    assert!(message.contains("timeout"), "{message}");
+    assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
+    server.join().unwrap();
 }

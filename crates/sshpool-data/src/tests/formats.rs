@@ -6,7 +6,7 @@ use super::*;
 fn json_lines_counts_nodes_and_takes_other_spellings() {
     let dataset = jsonl(
         r#"{"edge_index":[[0],[1]],"num_nodes":5,"y":[[1]],"id":"first","split":"Val","note":0}
-           {"edges":[[0,2.0]],"y":"1.0","group":7}
+           {"edges":[[0,2.0]],"y":1.0,"group":7}
            {"edge_index":[[],[]],"y":null}"#,
     );
     assert_eq!(dataset.graphs().iter().map(Graph::node_count).collect::<Vec<_>>(), [5, 3, 0]);
@@ -38,7 +38,7 @@ fn json_lines_faults() {
         (r#"{"y":1}"#, "needs `edge_index` or `edges`"),
         (r#"{"edges":[[0,1]],"x":[1]}"#, "names node 1, but the graph has 1 node"),
         (r#"{"edges":[[0,-1]]}"#, "`-1`"),
-        (r#"{"edges":[],"x":[NaN]}"#, "NaN is not a finite number"),
+        (r#"{"edges":[],"x":[NaN]}"#, "`NaN` in column `node_feat.0` is not a finite number"),
         (r#"{"edges":[],"x":[[1,2]]}"#, "2 values, but earlier rows have 1"),
         (r#"{"edges":[[0,1]]}"#, "`node_feat` has 0 rows for 2 nodes"),
         (r#"{"edges":[],"x":[1],"node_labels":[1]}"#, "the graphs before it have none"),
@@ -103,7 +103,7 @@ fn a_columns_name_its_values_or_the_config_decide_its_kind() {
         categorical: names(&["late"]),
         numeric: names(&["MY_label"]),
         ignore: names(&["v", "atom", "n"]),
-        target: None,
+        ..DataConfig::default()
     };
     let overridden = open_with(&files, &config).unwrap();
     assert_eq!(

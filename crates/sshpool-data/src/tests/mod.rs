@@ -1,6 +1,7 @@
 //! Tests of the crate as a whole, on small inputs written here and on the example files.
 
 mod audit;
+mod cases;
 mod catalog;
 mod features;
 mod folds;

@@ -164,7 +164,7 @@ pub(super) fn merge(into: &mut Value, from: &Value) {
 }
 
 /// `{a: {b: 1}}` as `a.b` and 1.
-pub(super) fn dotted(table: &Value) -> BTreeMap<String, Value> {
+pub fn dotted(table: &Value) -> BTreeMap<String, Value> {
     let mut keys = BTreeMap::new();
     for (name, value) in table.as_object().into_iter().flatten() {
         if value.is_object() {

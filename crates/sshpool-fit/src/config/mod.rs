@@ -6,7 +6,7 @@ mod settings;
 mod tables;
 mod unread;
 
-pub(crate) use layer::Draws;
+pub(crate) use layer::{Draws, dotted};
 pub use presets::{PRESETS, preset};
 pub use settings::{Change, Settings};
 pub use tables::{Auto, Config, Epochs, Schedule, TrainConfig};

@@ -99,9 +99,22 @@ impl Settings {
         let config = Config::deserialize(config).map_err(|cause| {
             Error::settings(cause).within("the model's saved config is damaged")
         })?;
-        self.layers.insert(self.presets, json!(config));
-        self.presets += 1;
+        // A saved config leaves out what is as it was in format 1.
+        self.add_to_preset(values_of_format_1());
+        self.add_to_preset(json!(config));
         Ok(())
+    }
+
+    /// Makes the preset what it was when folders had format 1, so that a study begun then goes on
+    /// as it began. The user's file and flags still come first.
+    pub fn as_in_format_1(&mut self) {
+        self.add_to_preset(values_of_format_1());
+        self.add_to_preset(json!({ "train": { "allow_slow": true } }));
+    }
+
+    fn add_to_preset(&mut self, layer: Value) {
+        self.layers.insert(self.presets, layer);
+        self.presets += 1;
     }
 
     /// Applies `key=value`, as `--set` does. A value that is no TOML is a string.
@@ -203,6 +216,15 @@ impl Settings {
         }
         table
     }
+}
+
+/// The settings that came with format 2, with the values that do what was done before.
+fn values_of_format_1() -> Value {
+    json!({
+        "data": { "reading": 1 },
+        "features": { "scaling": "standard" },
+        "train": { "batch_nodes": 0, "batch_edges": 0 },
+    })
 }
 
 fn datasets_in(layer: &Value) -> impl Iterator<Item = (&String, &Value)> {

@@ -33,6 +33,13 @@ pub struct TrainConfig {
     pub steps_per_class: usize,
     /// Graphs in each optimiser step.
     pub batch_size: usize,
+    /// A batch with more nodes goes through the model in parts, whose gradients are added. With 0,
+    /// none does.
+    #[serde(skip_serializing_if = "is_off")]
+    pub batch_nodes: usize,
+    /// Likewise for edges.
+    #[serde(skip_serializing_if = "is_off")]
+    pub batch_edges: usize,
     /// AdamW's rate, at the start.
     pub learning_rate: f64,
     /// How the rate changes.
@@ -49,6 +56,18 @@ pub struct TrainConfig {
     pub burn_in: f64,
     /// Stop after this many epochs without a better one; 0 never stops.
     pub patience: usize,
+    /// The least time between checkpoints; with 0, each epoch has one. It changes no result, and
+    /// is not saved.
+    #[serde(skip_serializing)]
+    pub checkpoint_seconds: f64,
+    /// Train also on graphs that the method is far too slow for. It is not saved either.
+    #[serde(skip_serializing)]
+    pub allow_slow: bool,
+}
+
+/// A setting that is off stays out of a saved config, and so out of a fit's identity.
+fn is_off(cap: &usize) -> bool {
+    *cap == 0
 }
 
 /// How long to train.
@@ -86,6 +105,8 @@ impl Default for TrainConfig {
             epochs: Epochs::Count(20),
             steps_per_class: 200,
             batch_size: 16,
+            batch_nodes: 0,
+            batch_edges: 0,
             learning_rate: 5e-4,
             schedule: Schedule::Constant,
             weight_decay: 0.0,
@@ -94,6 +115,8 @@ impl Default for TrainConfig {
             metric: Metric::Accuracy,
             burn_in: 0.0,
             patience: 0,
+            checkpoint_seconds: 60.0,
+            allow_slow: false,
         }
     }
 }
@@ -115,6 +138,12 @@ impl TrainConfig {
         }
     }
 
+    /// Whether graphs with this many nodes and edges in all must not go through a model at once.
+    pub(crate) fn is_past_caps(&self, nodes: usize, edges: usize) -> bool {
+        let is_past = |count: usize, cap: usize| !is_off(&cap) && count > cap;
+        is_past(nodes, self.batch_nodes) || is_past(edges, self.batch_edges)
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         require!(Settings, self.batch_size > 0, "train.batch_size must be at least 1");
         let (epochs, most) = (self.epochs_for(1, 1), Self::MOST_EPOCHS);
@@ -124,6 +153,11 @@ impl TrainConfig {
             "train.epochs is {epochs}, but must be from 1 to {most}"
         );
         require!(Settings, self.learning_rate > 0.0, "train.learning_rate must be above 0");
+        require!(
+            Settings,
+            self.checkpoint_seconds >= 0.0,
+            "train.checkpoint_seconds must be at least 0"
+        );
         let shares = [
             ("learning_rate", self.learning_rate),
             ("weight_decay", self.weight_decay),

@@ -12,7 +12,7 @@ use sshpool_data::{Target, Task};
 use sshpool_nn::{AnyNetwork, Batch, Examples, Random, Sample};
 
 use super::step::Step;
-use crate::Result;
+use crate::{Result, TrainConfig};
 
 /// A fit's generator after its initial weights. The loader and the strategy take turns with it.
 #[derive(Clone)]
@@ -34,11 +34,18 @@ impl SharedRandom {
 /// What sets training batches apart from those that are only scored.
 #[derive(Clone)]
 pub struct Regime {
-    pub batch_size: usize,
+    pub config: TrainConfig,
     /// For each stratum.
     pub weights: Vec<f32>,
-    pub smoothing: f32,
     pub random: SharedRandom,
+}
+
+/// A batch, or as much of it as the caps allow at once.
+struct Part {
+    graphs: Vec<usize>,
+    /// Of the batch's graphs.
+    share: f32,
+    is_last: bool,
 }
 
 #[derive(Clone)]
@@ -75,27 +82,57 @@ impl Loader {
         Self { regime: Some(regime), ..self }
     }
 
-    /// The graphs of each step of one epoch.
-    fn batches(&self) -> Vec<Vec<usize>> {
+    /// What goes through the model at once, in the order of one epoch.
+    fn parts(&self) -> Vec<Part> {
         let mut order: Vec<usize> = self.range.clone().collect();
         match &self.regime {
-            Some(regime) => {
-                order.shuffle(&mut *regime.random.lock());
-                order.chunks(regime.batch_size).map(Vec::from).collect()
+            Some(Regime { config, random, .. }) => {
+                order.shuffle(&mut *random.lock());
+                let batches = order.chunks(config.batch_size);
+                batches.flat_map(|batch| self.within_caps(batch, config)).collect()
             }
             None => {
                 let runs = Batch::evaluation_runs(&self.samples[self.range.clone()]);
-                runs.into_iter().map(|run| order[run].to_vec()).collect()
+                let whole = |run: Range<usize>| Part {
+                    graphs: order[run].to_vec(),
+                    share: 1.0,
+                    is_last: true,
+                };
+                runs.into_iter().map(whole).collect()
             }
         }
     }
 
-    fn step(&self, graphs: &[usize]) -> Step {
+    /// Cuts a batch wherever the next graph would take it past a cap.
+    fn within_caps(&self, batch: &[usize], config: &TrainConfig) -> Vec<Part> {
+        let part = |graphs: Vec<usize>, is_last| Part {
+            share: graphs.len() as f32 / batch.len() as f32,
+            graphs,
+            is_last,
+        };
+        let (mut parts, mut graphs, mut nodes, mut edges) = (Vec::new(), Vec::new(), 0, 0);
+        for &graph in batch {
+            let next = &self.samples[graph].graph().adjacency;
+            (nodes, edges) = (nodes + next.node_count(), edges + next.edge_count());
+            if !graphs.is_empty() && config.is_past_caps(nodes, edges) {
+                parts.push(part(std::mem::take(&mut graphs), false));
+                (nodes, edges) = (next.node_count(), next.edge_count());
+            }
+            graphs.push(graph);
+        }
+        parts.push(part(graphs, true));
+        parts
+    }
+
+    fn step(&self, Part { graphs, share, is_last }: Part) -> Step {
         let samples: Vec<_> = graphs.iter().map(|&graph| &self.samples[graph]).collect();
         let targets: Vec<_> = graphs.iter().map(|&graph| self.targets[graph].clone()).collect();
         let loss_row = |target: &Target| {
             let (weight, smoothing) = match &self.regime {
-                Some(regime) => (regime.weights[self.task.stratum(target)], regime.smoothing),
+                Some(regime) => (
+                    regime.weights[self.task.stratum(target)],
+                    regime.config.label_smoothing as f32,
+                ),
                 None => (1.0, 0.0),
             };
             self.task.loss_row(target, weight / graphs.len() as f32, smoothing)
@@ -105,6 +142,8 @@ impl Loader {
             loss: self.task.loss(),
             loss_rows: targets.iter().flat_map(loss_row).collect(),
             targets,
+            share,
+            ends_batch: is_last,
             seed: self.regime.as_ref().map_or(0, |regime| regime.random.lock().random()),
         }
     }
@@ -112,7 +151,7 @@ impl Loader {
 
 impl DataLoader<Step> for Loader {
     fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<Step> + 'a> {
-        Box::new(Steps { loader: self, batches: self.batches().into_iter(), done: 0 })
+        Box::new(Steps { loader: self, parts: self.parts().into_iter(), done: 0 })
     }
 
     fn num_items(&self) -> usize {
@@ -130,7 +169,7 @@ impl DataLoader<Step> for Loader {
 
 struct Steps<'a> {
     loader: &'a Loader,
-    batches: std::vec::IntoIter<Vec<usize>>,
+    parts: std::vec::IntoIter<Part>,
     /// The graphs served so far.
     done: usize,
 }
@@ -139,9 +178,9 @@ impl Iterator for Steps<'_> {
     type Item = std::result::Result<Step, DatasetError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let graphs = self.batches.next()?;
-        self.done += graphs.len();
-        Some(Ok(self.loader.step(&graphs)))
+        let part = self.parts.next()?;
+        self.done += part.graphs.len();
+        Some(Ok(self.loader.step(part)))
     }
 }
 

@@ -42,7 +42,10 @@ impl RecordState for AdamState {
         out.push_tensor(prefix, "moments", self.moments.to_data());
     }
 
-    fn state_unflatten(prefix: &str, source: &mut StateSource, device: &Device) -> Option<Self> {
+    fn state_unflatten(prefix: &str, source: &mut StateSource, _: &Device) -> Option<Self> {
+        // Burn offers its default device, which may be a GPU that is not there. The next step moves
+        // the state to its weights.
+        let device = &Device::flex();
         let time = source.take_scalar(prefix, "time")?.try_into().ok()?;
         Some(Self {
             time,

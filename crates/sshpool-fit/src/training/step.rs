@@ -23,6 +23,10 @@ pub struct Step {
     pub loss: Loss,
     /// [graphs, outputs], weighted so that the loss is the batch's mean.
     pub loss_rows: Vec<f32>,
+    /// Its share of the batch's graphs: 1, unless the batch is past a cap.
+    pub share: f32,
+    /// The optimiser steps after it.
+    pub ends_batch: bool,
     /// The seed of this step's dropout.
     pub seed: u64,
 }
@@ -57,9 +61,10 @@ impl TrainStep for Trainee {
     type Output = StepOutput;
 
     fn step(&self, step: Step) -> TrainOutput<StepOutput> {
-        let mut random = Random::seed_from_u64(step.seed);
+        let (mut random, share) = (Random::seed_from_u64(step.seed), step.share);
         let StepOutput { loss, outputs, targets } = self.attempt(step, Pass::training(&mut random));
-        let gradients = loss.backward();
+        let gradients =
+            if share < 1.0 { (loss.clone() * share).backward() } else { loss.backward() };
         TrainOutput::new(
             self,
             gradients,

@@ -1,18 +1,23 @@
 //! The loop that Burn's trainer runs for us. Burn's own returns the last model, and not the best.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use burn::data::dataloader::{DataLoader, Progress};
 use burn::module::Module;
+use burn::optim::{GradientsAccumulator, GradientsParams};
 use burn::train::{
     EventProcessorTraining, InferenceStep, Learner, LearnerEvent, SupervisedLearningStrategy,
     SupervisedTrainingEventProcessor, TrainLoader, TrainingComponents, TrainingItem, ValidLoader,
 };
 use sshpool_data::{Epoch, Scores, Task};
 
+use super::checkpoint::CheckpointFile;
 use super::choice::Choice;
 use super::loader::{Loader, SharedRandom};
+use super::snapshot::{History, Snapshot, TrainingPass};
 use super::step::{ReadBack, Step, StepOutput, Trainee};
+use crate::error::require;
 use crate::observer::Audience;
 use crate::{Error, Event, Observer, Result, TrainConfig};
 
@@ -35,6 +40,7 @@ pub struct KeepBest {
     pub watched: Option<Loader>,
     /// A refit has no validation graphs, and keeps its last epoch.
     pub chooses: bool,
+    pub checkpoint: Option<CheckpointFile>,
     pub audience: Audience,
     /// Whether Burn has a metric, renderer or rule to tell. Each event wakes another thread.
     pub has_listeners: bool,
@@ -49,10 +55,10 @@ impl SupervisedLearningStrategy<Trainee> for KeepBest {
         learner: Learner<Trainee>,
         train: TrainLoader<Trainee>,
         valid: ValidLoader<Trainee>,
-        starting_epoch: usize,
+        _starting_epoch: usize,
     ) -> (Trainee, SupervisedTrainingEventProcessor<Trainee>) {
         let mut run = Run { strategy: self, components, learner, train, valid };
-        let (model, outcome) = match run.epochs(starting_epoch) {
+        let (model, outcome) = match run.epochs() {
             Ok((best, course)) => (best, Ok(course)),
             Err(error) => (run.learner.model(), Err(error)),
         };
@@ -77,46 +83,93 @@ struct Tally {
 }
 
 impl Run<'_> {
-    fn epochs(&mut self, starting_epoch: usize) -> Result<(Trainee, Course)> {
+    fn epochs(&mut self) -> Result<(Trainee, Course)> {
+        let KeepBest { config, checkpoint, .. } = self.strategy;
+        let (mut snapshot, mut history) = self.begin()?;
+        let (mut last_saved, mut is_saved) = (Instant::now(), true);
+        while !history.is_over {
+            let Some(latest) = self.epoch(&mut history)? else { break };
+            let is_best = history.choice.best_epoch == history.passes.len();
+            let best = snapshot.filter(|_| !is_best).map_or_else(|| latest.clone(), |old| old.best);
+            let taken = Snapshot { learner: self.learner.clone(), latest, best };
+            is_saved = last_saved.elapsed().as_secs_f64() >= config.checkpoint_seconds;
+            if is_saved {
+                self.save(&taken, &history);
+                last_saved = Instant::now();
+            }
+            snapshot = Some(taken);
+        }
+        let (snapshot, interrupted) = (snapshot.ok_or(Error::Stopped)?, !history.is_over);
+        if !is_saved && (interrupted || checkpoint.as_ref().is_some_and(|file| file.keeps_the_end))
+        {
+            self.save(&snapshot, &history);
+        }
+        let History { choice, epochs, .. } = history;
+        Ok((snapshot.best, Course { best_epoch: choice.best_epoch, epochs, interrupted }))
+    }
+
+    /// Goes to where the checkpoint was made, if there is one.
+    fn begin(&mut self) -> Result<(Option<Snapshot>, History)> {
+        let KeepBest { config, random, audience, checkpoint, .. } = self.strategy;
+        let has_rule = self.components.early_stopping.is_some();
+        require!(
+            Settings,
+            !has_rule || checkpoint.is_none(),
+            "a checkpoint cannot hold the state of a stopping rule; use train.patience"
+        );
+        if let Some(file) = checkpoint
+            && let Some(parts) = file.read()?
+        {
+            let restored = Snapshot::restore(parts, self.learner.clone(), random);
+            let (snapshot, history) = restored.map_err(|cause| file.fault(cause))?;
+            self.learner = snapshot.learner.clone();
+            audience.hear(&Event::Resumed { epoch: history.passes.len() });
+            return Ok((Some(snapshot), history));
+        }
+        let burn_in = if config.patience > 0 || has_rule { 0.0 } else { config.burn_in };
+        let first_eligible = (burn_in * self.components.num_epochs as f64).ceil() as usize;
+        let choice = Choice::new(first_eligible, config.patience);
+        Ok((None, History { passes: Vec::new(), epochs: Vec::new(), choice, is_over: false }))
+    }
+
+    /// A full disk is no reason to give up the fit: there may be room again by its end.
+    fn save(&self, snapshot: &Snapshot, history: &History) {
+        let Some(file) = &self.strategy.checkpoint else { return };
+        let parts = snapshot.to_parts(history, &self.components.event_store).map_err(failure);
+        if let Err(cause) = parts.and_then(|parts| file.write(&parts)) {
+            self.strategy.audience.hear(&Event::Warning(&format!("no checkpoint: {cause}")));
+        }
+    }
+
+    /// Runs the next epoch, adds it to the history, and returns its model; `None` if it was stopped.
+    fn epoch(&mut self, history: &mut History) -> Result<Option<Trainee>> {
         let KeepBest { config, random, audience, chooses, .. } = self.strategy;
-        let epochs = self.components.num_epochs;
-        let may_end_early = config.patience > 0 || self.components.early_stopping.is_some();
-        let burn_in = if may_end_early { 0.0 } else { config.burn_in };
-        let mut choice = Choice::new((burn_in * epochs as f64).ceil() as usize, config.patience);
-        let (mut course, mut last_accuracy) = (Course::default(), None);
-        for epoch in starting_epoch..=epochs {
-            self.learner.model().network.start_epoch(last_accuracy, &mut random.lock());
-            let Some(tally) = self.train_epoch(epoch)? else {
-                course.interrupted = true;
-                break;
-            };
-            last_accuracy = Some(tally.accuracy);
-            let model = self.learner.model().valid();
-            let valid = chooses.then(|| self.validate(&model, epoch)).transpose()?;
-            self.tell_train(|| LearnerEvent::EndEpoch(epoch))?;
-            audience.hear(&Event::Epoch {
-                epoch,
-                epochs,
-                train_loss: tally.loss,
-                valid: valid.as_ref(),
-            });
-            let Some(valid) = valid else {
-                choice.best = Some((model, epoch));
-                continue;
-            };
-            course.epochs.push(Epoch {
-                train_loss: tally.loss,
-                valid_loss: valid.loss,
-                valid_accuracy: valid.accuracy,
-                test_accuracy: self.watched_accuracy(&model, epoch)?,
-            });
-            choice.consider(model, epoch, valid.merit_to_choose_by(config.metric)?);
-            if choice.has_lost_patience(epoch) || self.rule_says_stop(epoch)? {
-                break;
+        let (epoch, epochs) = (history.passes.len() + 1, self.components.num_epochs);
+        let last_accuracy = history.passes.last().map(|pass| pass.accuracy);
+        self.learner.model().network.start_epoch(last_accuracy, &mut random.lock());
+        let Some(Tally { loss, accuracy }) = self.train_epoch(epoch)? else { return Ok(None) };
+        history.passes.push(TrainingPass { accuracy, random: random.lock().get_word_pos() as u64 });
+
+        let model = self.learner.model().valid();
+        let valid = chooses.then(|| self.validate(&model, epoch)).transpose()?;
+        self.tell_train(|| LearnerEvent::EndEpoch(epoch))?;
+        audience.hear(&Event::Epoch { epoch, epochs, train_loss: loss, valid: valid.as_ref() });
+        history.is_over = epoch >= epochs;
+        match valid {
+            None => history.choice.best_epoch = epoch,
+            Some(valid) => {
+                history.epochs.push(Epoch {
+                    train_loss: loss,
+                    valid_loss: valid.loss,
+                    valid_accuracy: valid.accuracy,
+                    test_accuracy: self.watched_accuracy(&model, epoch)?,
+                });
+                history.choice.consider(epoch, valid.merit_to_choose_by(config.metric)?);
+                history.is_over |=
+                    history.choice.has_lost_patience(epoch) || self.rule_says_stop(epoch)?;
             }
         }
-        let (best, best_epoch) = choice.best.ok_or(Error::Stopped)?;
-        Ok((best, Course { best_epoch, ..course }))
+        Ok(Some(model))
     }
 
     /// `None` if it was stopped.
@@ -124,15 +177,12 @@ impl Run<'_> {
         let (loader, graphs) = (self.train.clone(), self.train.num_items());
         self.tell_train(|| LearnerEvent::StartSplit { epoch_number: epoch, total_items: graphs })?;
         let (mut steps, mut unread, mut iteration) = (loader.iter(), Vec::new(), 0);
-        let (mut total_loss, mut hits) = (0.0, 0);
+        let (mut total_loss, mut hits, mut gradients) = (0.0, 0, GradientsAccumulator::new());
         while let Some(step) = steps.next() {
             if self.strategy.audience.should_stop() || self.components.interrupter.should_stop() {
                 return Ok(None);
             }
-            let output = self.learner.train_step(step.map_err(failure)?);
-            self.learner.lr_step();
-            self.learner.optimizer_step(output.grads);
-            unread.push(output.item);
+            unread.push(self.learn_from(step.map_err(failure)?, &mut gradients));
             iteration += 1;
 
             let progress = steps.progress();
@@ -161,6 +211,30 @@ impl Run<'_> {
         }
         self.tell_train(|| LearnerEvent::EndSplit(epoch))?;
         Ok(Some(Tally { loss: total_loss / graphs as f64, accuracy: hits as f64 / graphs as f64 }))
+    }
+
+    /// `earlier` holds the gradients of the batch's other parts.
+    fn learn_from(
+        &mut self,
+        step: Step,
+        earlier: &mut GradientsAccumulator<Trainee>,
+    ) -> StepOutput {
+        let (is_whole, ends_batch) = (step.share == 1.0, step.ends_batch);
+        let output = self.learner.train_step(step);
+        if is_whole {
+            self.optimise(output.grads);
+        } else {
+            earlier.accumulate(&self.learner.model(), output.grads);
+            if ends_batch {
+                self.optimise(earlier.grads());
+            }
+        }
+        output.item
+    }
+
+    fn optimise(&mut self, gradients: GradientsParams) {
+        self.learner.lr_step();
+        self.learner.optimizer_step(gradients);
     }
 
     fn validate(&mut self, model: &Trainee, epoch: usize) -> Result<Scores> {

@@ -11,11 +11,13 @@ use burn::train::{Learner, SupervisedTraining, TrainingStrategy};
 use sshpool_data::Task;
 use sshpool_nn::{AnyNetwork, Examples, Lesson, NetworkTrainer};
 
+use super::checkpoint::CheckpointFile;
 use super::loader::{Loader, Regime, SharedRandom};
 use super::optimiser::{optimiser, schedule};
 use super::quiet::Quiet;
 use super::step::Trainee;
 use super::strategy::{Course, KeepBest, failure};
+use crate::error::require;
 use crate::observer::Audience;
 use crate::{Result, TrainConfig};
 
@@ -39,6 +41,7 @@ pub struct Trainer<'a> {
     pub watch_test: bool,
     /// Keep this epoch instead of choosing one.
     pub stop_after: Option<usize>,
+    pub checkpoint: Option<CheckpointFile>,
     pub audience: &'a Audience,
     pub hooks: &'a Hooks,
     /// Filled in by training. A model without epochs leaves it empty.
@@ -54,17 +57,19 @@ impl NetworkTrainer for Trainer<'_> {
 impl Trainer<'_> {
     fn launch(&mut self, network: AnyNetwork, lesson: Lesson) -> Result<AnyNetwork> {
         let (config, random) = (self.config, SharedRandom::new(self.seed));
-        let regime = Regime {
-            batch_size: config.batch_size,
-            weights: lesson.weights,
-            smoothing: config.label_smoothing as f32,
-            random: random.clone(),
-        };
+        let regime =
+            Regime { config: config.clone(), weights: lesson.weights, random: random.clone() };
         let loader = |examples| Loader::new(&network, examples, &self.task, self.device);
         let (train, valid) = (loader(lesson.train)?.for_training(regime), loader(lesson.valid)?);
         // Made even when unwatched: a test graph that the network refuses must not cost a whole fit.
         let test = loader(self.test.clone())?;
 
+        require!(
+            Settings,
+            self.checkpoint.is_none() || self.hooks.optimiser.is_none(),
+            "a checkpoint cannot hold your own optimiser: Burn would restore it on another device"
+        );
+        let checkpoint = self.checkpoint.take().map(|file| file.starting_from(&network));
         let planned = config.epochs_for(train.num_items(), self.task.outputs());
         let learner =
             self.learner(network, planned * train.num_items().div_ceil(config.batch_size))?;
@@ -74,6 +79,7 @@ impl Trainer<'_> {
             random,
             watched: (self.watch_test && test.num_items() > 0).then_some(test),
             chooses: self.stop_after.is_none(),
+            checkpoint,
             audience: self.audience.clone(),
             has_listeners: !self.hooks.additions.is_empty(),
             outcome: Mutex::new(None),

@@ -4,18 +4,7 @@ use std::sync::{Arc, Barrier, Mutex};
 
 use sshpool_fit::{Error, Event, Observer, Stop};
 
-use crate::support::{quick, toy};
-
-/// Runs a function after each epoch, with its number.
-struct AfterEpoch<F>(F);
-
-impl<F: Fn(usize) + Send + Sync> Observer for AfterEpoch<F> {
-    fn hear(&self, event: &Event) {
-        if let Event::Epoch { epoch, .. } = event {
-            self.0(*epoch);
-        }
-    }
-}
+use crate::support::{AfterEpoch, quick, toy};
 
 #[derive(Default)]
 struct Log(Mutex<Vec<String>>);

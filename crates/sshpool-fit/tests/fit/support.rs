@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use sshpool_fit::{Dataset, DatasetBuilder, Fit, GraphArrays, Model};
+use sshpool_fit::{Dataset, DatasetBuilder, Event, Fit, GraphArrays, Model, Observer};
 
 /// Paths of 4 to 10 nodes, alternately of the classes `ice` and `tea`, which node labels give away.
 pub fn toy(positions: Range<usize>) -> Dataset {
@@ -29,4 +29,15 @@ pub fn quick(method: &str) -> Fit {
 pub fn probabilities(model: &Model, graphs: &Dataset) -> Vec<Vec<f32>> {
     let predictions = model.predict(graphs).unwrap().graphs;
     predictions.into_iter().map(|prediction| prediction.unwrap().probabilities).collect()
+}
+
+/// Runs a function after each epoch, with its number.
+pub struct AfterEpoch<F>(pub F);
+
+impl<F: Fn(usize) + Send + Sync> Observer for AfterEpoch<F> {
+    fn hear(&self, event: &Event) {
+        if let Event::Epoch { epoch, .. } = event {
+            self.0(*epoch);
+        }
+    }
 }

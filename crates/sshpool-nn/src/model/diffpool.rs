@@ -15,7 +15,7 @@ use crate::{
 
 const HIDDEN: usize = 50;
 /// Attention inside a cluster of this many nodes takes up to about 2 GB.
-const MOST_ATTENDING_NODES: usize = 10_000;
+pub(crate) const MOST_ATTENDING_NODES: usize = 10_000;
 
 /// DiffPool (Ying et al. 2018). At each level one block embeds the nodes and another assigns them;
 /// the head sees the column maxima of every level's embedding.

@@ -10,6 +10,7 @@ pub(crate) mod staged;
 pub(crate) mod sugar;
 
 use crate::method::with_edge_features;
+use crate::needs::footprints;
 use crate::{Architecture, ConvKind, Method};
 
 /// Every built-in method.
@@ -18,21 +19,24 @@ pub const METHODS: &[Method] = &[
     with_encoder::<sshpool::NoAttentionSettings>("sshpool-non"),
     Method::WLSK,
     Method::of::<dgcnn::DgcnnSettings>("dgcnn"),
-    Method::of::<sugar::SugarSettings>("sugar"),
-    Method::of::<diffpool::DiffPoolSettings>("diffpool"),
-    Method::of::<staged::AsaPoolSettings>("asapool"),
-    Method::of::<diffpool::AbdPoolSettings>("abdpool"),
-    Method::of::<sepool::SePoolSettings>("sepool"),
-    Method::of::<adamgnn::AdamGnnSettings>("adamgnn"),
+    Method::of::<sugar::SugarSettings>("sugar").with_footprint(footprints::SUGAR),
+    Method::of::<diffpool::DiffPoolSettings>("diffpool").with_footprint(footprints::DIFFPOOL),
+    Method::of::<staged::AsaPoolSettings>("asapool").with_footprint(footprints::ASAPOOL),
+    Method::of::<diffpool::AbdPoolSettings>("abdpool").with_footprint(footprints::ABDPOOL),
+    Method::of::<sepool::SePoolSettings>("sepool").with_footprint(footprints::SEPOOL),
+    Method::of::<adamgnn::AdamGnnSettings>("adamgnn").with_footprint(footprints::ADAMGNN),
     Method::of::<gin::GinSettings>("gin").with_features(|wanted, _| wanted.clone()),
     Method::of::<staged::TopKSettings>("topk"),
-    Method::of::<sshpool::BlindSettings>("blind").with_features(|wanted, _| wanted.without_edges()),
-    with_encoder::<sshpool::NoPoolSettings>("no-pool"),
+    Method::of::<sshpool::BlindSettings>("blind")
+        .with_footprint(footprints::BLIND)
+        .with_features(|wanted, _| wanted.without_edges()),
+    with_encoder::<sshpool::NoPoolSettings>("no-pool").with_footprint(footprints::NO_POOL),
     with_encoder::<sshpool::RandomPoolSettings>("random-pool"),
 ];
 
 /// Only a GIN encoder has messages for edge features to enter.
 const fn with_encoder<S: Architecture>(name: &'static str) -> Method {
     Method::of::<S>(name)
+        .with_footprint(footprints::SSHPOOL)
         .with_features(|wanted, model| with_edge_features(wanted, model.conv == ConvKind::Gin))
 }

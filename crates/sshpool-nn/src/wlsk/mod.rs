@@ -213,6 +213,9 @@ impl<'a> Problem<'a> {
                  {MAX_GRAPHS} graphs of {MAX_CLASSES} classes; these are {graphs} of {classes}"
             ));
         }
+        let purpose = || format!("the kernel of wlsk on {graphs} graphs");
+        sshpool_data::memory::check(8.0 * (graphs * graphs) as f64, purpose, "use fewer graphs")
+            .map_err(|error| error.to_string())?;
         let mut present: Vec<usize> = train.iter().map(|&(_, class)| class).collect();
         present.sort_unstable();
         present.dedup();

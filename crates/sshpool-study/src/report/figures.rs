@@ -13,6 +13,8 @@ use crate::{Result, most_probable};
 
 /// Longer curves are thinned to about this many points.
 const MOST_POINTS: usize = 200;
+/// Nobody can read a larger confusion matrix.
+const MOST_CLASSES: usize = 100;
 
 /// A measure with a value at each level of the hierarchy.
 pub(super) struct LevelPlot {
@@ -139,7 +141,7 @@ impl Report {
                     let rows: Vec<&[f32]> = bodies.iter().map(curve).collect();
                     chart.series.push(self.series(result, mean_curve(&rows, scale)));
                 }
-                if !self.options.validation {
+                if !self.options.validation && data.classes.len() <= MOST_CLASSES {
                     confusions.push(Confusion {
                         model: one_line(&result.label()),
                         counts: confusion(cell, &bodies),

@@ -1,16 +1,19 @@
 //! One fit's file: a line of scores, then a line of curves and predictions.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, damaged, remove, write};
+use super::{damaged, remove, write};
 use crate::error::if_present;
 use crate::identity::json;
 use crate::record::{FitBody, FitHead, Fold};
 use crate::{Error, Result};
+
+/// The version of this file's layout.
+const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct HeadLine {
@@ -44,6 +47,35 @@ impl FitFile {
     /// A failure has its own file, so that it can never replace another writer's result.
     fn failure_path(&self) -> PathBuf {
         self.path.with_extension("failed")
+    }
+
+    pub fn checkpoint_path(&self) -> PathBuf {
+        self.path.with_extension("checkpoint")
+    }
+
+    /// Gains a byte each time that the fit begins, and goes when the fit returns.
+    fn attempts_path(&self) -> PathBuf {
+        self.path.with_extension("begun")
+    }
+
+    /// How often a process has died while it ran this fit.
+    pub fn deaths(&self) -> u64 {
+        fs::metadata(self.attempts_path()).map_or(0, |metadata| metadata.len())
+    }
+
+    /// Runs the fit, so that a later process can tell if this one died in it.
+    pub fn attempt<T>(&self, fit: impl FnOnce() -> T) -> Result<T> {
+        let path = self.attempts_path();
+        let file = File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(b"."))
+            .map_err(|error| Error::file(&path, error))?;
+        let outcome = fit();
+        remove(&path).map(|()| outcome)
+    }
+
+    /// Forgets the fit's result, and any unfinished work on it.
+    pub fn remove(&self) -> Result<()> {
+        remove(&self.path).and_then(|()| remove(&self.checkpoint_path()))
     }
 
     pub fn read(&self) -> Result<Stored> {
@@ -88,10 +120,12 @@ impl FitFile {
         let body = json(body) + "\n";
         let head = json(&HeadLine { format: FORMAT, body_bytes: body.len() as u64, fit });
         write(&self.path, |file| write!(file, "{head}\n{body}"))?;
-        remove(&self.failure_path())
+        remove(&self.failure_path())?;
+        remove(&self.checkpoint_path())
     }
 
     pub fn write_failure(&self, error: &str) -> Result<()> {
-        write(&self.failure_path(), |file| file.write_all(error.as_bytes()))
+        write(&self.failure_path(), |file| file.write_all(error.as_bytes()))?;
+        remove(&self.checkpoint_path())
     }
 }

@@ -18,8 +18,8 @@ use crate::record::{DataRecord, ModelRecord};
 use crate::spec::MOST_REPEATS;
 use crate::{Error, Result};
 
-/// The version of the folder's layout and records.
-const FORMAT: u32 = 1;
+/// The version of the folder. In 1, data was read and scaled by other rules; the layout is the same.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Version {
@@ -50,33 +50,37 @@ impl Store {
         Self { root: root.to_owned() }
     }
 
-    /// Whether the folder holds a study; an error if it is of another format.
-    pub fn exists(&self) -> Result<bool> {
+    /// The format of the study in the folder, if there is one; an error if it is unknown.
+    pub fn format(&self) -> Result<Option<u32>> {
         let path = self.root.join("study.json");
-        match read_json::<Version>(&path)? {
-            Some(Version { format }) if format != FORMAT => Err(Error::file(
-                &path,
-                format!(
-                    "the study has format {format}, and this sshpool reads {FORMAT}: install a newer one"
-                ),
-            )),
-            version => Ok(version.is_some()),
+        match read_json::<Version>(&path)?.map(|version| version.format) {
+            Some(format) if !(1..=FORMAT).contains(&format) => {
+                let known = format!("this sshpool reads up to {FORMAT}: install a newer one");
+                Err(Error::file(&path, format!("the study has format {format}, and {known}")))
+            }
+            format => Ok(format),
         }
     }
 
-    pub fn create(&self) -> Result<()> {
-        write_if_changed(&self.root.join("study.json"), &json(&Version { format: FORMAT }))
+    pub fn exists(&self) -> Result<bool> {
+        Ok(self.format()?.is_some())
     }
 
-    /// Waits for other writers of the shared files, until the result is dropped. Where the file
-    /// system has no locks, it goes on without one: each write is atomic all the same.
-    pub fn lock(&self) -> Result<File> {
+    /// A study keeps the format that it began with.
+    pub fn create(&self) -> Result<()> {
+        let format = self.format()?.unwrap_or(FORMAT);
+        write_if_changed(&self.root.join("study.json"), &json(&Version { format }))
+    }
+
+    /// Waits for other writers of the shared files, until the result is dropped. It is `None`
+    /// where the file system has no locks; each write is atomic all the same.
+    pub fn lock(&self) -> Result<Option<File>> {
         fs::create_dir_all(&self.root).map_err(|error| Error::file(&self.root, error))?;
         let path = self.root.join(".lock");
+        // NFS gives an exclusive lock only on a file that is open for writing.
         let file = File::options().create(true).append(true).open(&path);
         let file = file.map_err(|error| Error::file(&path, error))?;
-        file.lock().ok();
-        Ok(file)
+        Ok(file.lock().is_ok().then_some(file))
     }
 
     pub fn predictions_path(&self) -> PathBuf {
@@ -97,6 +101,14 @@ impl Store {
 
     pub fn cell_folder(&self, dataset: &str, model: &str) -> PathBuf {
         self.root.join("fits").join(file_name(dataset)).join(file_name(model))
+    }
+
+    /// [`Self::cell_folder`], to read from. NFS remembers that a file was missing until its folder
+    /// is opened again, and so would hide what other machines have written since.
+    pub fn open_cell_folder(&self, dataset: &str, model: &str) -> PathBuf {
+        let folder = self.cell_folder(dataset, model);
+        drop(fs::read_dir(&folder));
+        folder
     }
 
     pub fn datasets(&self) -> Result<Vec<Listed<DataRecord>>> {

@@ -132,7 +132,7 @@ impl Study<'_> {
             .pending
             .iter()
             .filter(|fit| self.options.redo.contains(&self.models[fit.model].name));
-        redone.try_for_each(|fit| store::remove(&fit.file.path))
+        redone.try_for_each(|fit| fit.file.remove())
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod folder;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use sshpool_data::Dataset;
@@ -118,7 +118,13 @@ impl<'a> Study<'a> {
         let replaced = study.compare()?.differences;
         study.warnings.extend(replaced.iter().map(|difference| format!("replacing {difference}")));
         study.look_up_fits()?;
+        study.put_deadly_cells_last();
         Ok(study)
+    }
+
+    /// The format of the study in `folder`, if there is one. It decides what the presets mean.
+    pub fn format_of(folder: &Path) -> Result<Option<u32>> {
+        Store::new(folder).format()
     }
 
     /// What would run; for a shard, its share.
@@ -175,7 +181,7 @@ impl<'a> Study<'a> {
         for repeat in 0..self.repeats {
             for (d, m, cell) in &mut cells {
                 let (data, model) = (&self.data[*d], &self.data[*d].models[*m]);
-                let folder = self.store.cell_folder(&data.record.name, &model.name);
+                let folder = self.store.open_cell_folder(&data.record.name, &model.name);
                 for fold in repeat * data.record.folds..(repeat + 1) * data.record.folds {
                     place += 1;
                     if self.options.shard.is_some_and(|shard| !shard.holds(place - 1)) {
@@ -212,6 +218,24 @@ impl<'a> Study<'a> {
         self.plan =
             Plan::new(self.repeats, cells.into_iter().map(|(_, _, cell)| cell).collect(), models);
         Ok(())
+    }
+
+    /// A fit may end the whole process, as when the kernel finds no memory for it. The more often a
+    /// cell has been running at such an end, the later it runs, so that it cannot block the others.
+    fn put_deadly_cells_last(&mut self) {
+        let mut deaths: BTreeMap<(usize, usize), u64> = BTreeMap::new();
+        for fit in &self.pending {
+            *deaths.entry((fit.data, fit.model)).or_default() += fit.file.deaths();
+        }
+        self.pending.sort_by_key(|fit| deaths[&(fit.data, fit.model)]);
+        // One death is most often a time limit or the user.
+        for (&(data, model), count) in deaths.iter().filter(|(_, count)| **count > 1) {
+            let (data, model) = (&self.data[data].record.name, &self.models[model].name);
+            self.warnings.push(format!(
+                "{count} fits of {model} on {data} were cut off, so it runs after the others; if \
+                 it ran out of memory, lower --jobs or train.batch_nodes"
+            ));
+        }
     }
 
     pub(crate) fn name_of(&self, fit: &Pending) -> FitName {

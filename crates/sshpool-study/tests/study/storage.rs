@@ -116,8 +116,8 @@ fn foreign_files_and_formats_are_left_alone() {
     let lab = Lab::new("");
     fs::write(lab.path("predictions.csv"), "mine").unwrap();
     assert_has(&lab.refusal(), "predictions.csv, which no study wrote");
-    fs::write(lab.path("study.json"), r#"{"format": 2}"#).unwrap();
-    assert_has(&lab.refusal(), "has format 2");
+    fs::write(lab.path("study.json"), r#"{"format": 99}"#).unwrap();
+    assert_has(&lab.refusal(), "has format 99");
 }
 
 #[test]

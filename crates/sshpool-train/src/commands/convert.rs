@@ -39,6 +39,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
 
 fn to_tu(dataset: &Dataset, destination: &Destination) -> Result<()> {
     let folder = destination.out.as_ref().context("TU is a folder of files, so it needs --out")?;
+    sshpool_data::drafts::remove_abandoned(folder);
     let is_taken = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     ensure!(
         destination.force || !is_taken,

@@ -72,7 +72,7 @@ fn inspect_counts_distinct_undirected_edges() {
     lab.write_graphs("odd.jsonl", &[twice, json!({ "y": "+1", "edges": [[0, 1], [1, 2]] })]);
     let audit = lab.json("inspect --dataset odd.jsonl");
     assert_eq!([&audit["graphs"], &audit["nodes"], &audit["edges"]], [2, 7, 3]);
-    assert_eq!(audit["classes"], json!(["-1", "1"]));
+    assert_eq!(audit["classes"], json!(["-1", "+1"]));
     assert_eq!(lab.json("inspect")["name"], "builtin");
 }
 

@@ -2,12 +2,19 @@
 
 mod backends;
 mod bad_input;
+mod cases;
 mod commands;
 mod every_model;
+#[cfg(target_os = "linux")]
+mod limits;
 mod model_file;
+#[cfg(target_os = "linux")]
+mod outside;
 mod prediction;
 mod released;
 mod settings;
 mod studies;
 mod support;
+#[cfg(unix)]
+mod survival;
 mod training;

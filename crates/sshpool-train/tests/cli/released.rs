@@ -90,3 +90,28 @@ fn a_newer_study_says_so() {
         lab.fails(command, &["format 99", "newer"]);
     }
 }
+
+#[test]
+fn what_format_1_saved_keeps_its_way_of_reading_and_its_presets() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/format-1");
+    let lab = Lab::with_copy(&folder, "");
+    let graphs = lab.text("graphs.jsonl");
+    let with_zeros = |line: &str| {
+        let mut graph: Value = line.parse().unwrap();
+        let labels = list(&graph["edge_labels"]).iter().map(|label| format!("0{label}"));
+        graph["edge_labels"] = Vec::from_iter(labels).into();
+        graph
+    };
+    let model = "models/sshpool.safetensors";
+    let plain = lab.probabilities(model, "graphs.jsonl");
+    lab.write_graphs("graphs.jsonl", &Vec::from_iter(graphs.lines().map(with_zeros)));
+    assert_eq!(lab.probabilities(model, "graphs.jsonl"), plain);
+
+    lab.ok("cv --config study.toml --out study --model sshpool,wlsk,gin");
+    assert_eq!(lab.text("study/study.json").trim(), r#"{"format":1}"#);
+    lab.ok(&format!("--dataset graphs.jsonl --init {model} --epochs 1 --out run"));
+    for file in ["study/configs/gin.json", "run/model.safetensors"] {
+        let text = String::from_utf8_lossy(&lab.read(file)).into_owned();
+        assert!(["reading", "robust", "batch_nodes"].iter().all(|key| !text.contains(key)));
+    }
+}

@@ -87,6 +87,19 @@ impl Lab {
         command
     }
 
+    /// Runs a line of `sh`, in which `"$0"` is the binary.
+    pub fn shell(&self, line: &str) -> Command {
+        let (ours, mut shell) = (self.command(""), Command::new("sh"));
+        shell.current_dir(&self.0).args(["-c", line]).arg(ours.get_program());
+        for (name, value) in ours.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell
+    }
+
     #[track_caller]
     pub fn run(&self, words: &str) -> Said {
         Said::of(words, self.command(words).output().unwrap())

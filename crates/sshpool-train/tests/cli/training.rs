@@ -167,30 +167,3 @@ fn a_loss_that_turns_nan_stops_the_fit_and_is_never_averaged_in() {
     let cell = &said.json()["results"][0];
     assert!(cell["accuracy"].is_null() && cell["complete"] == false, "{cell}");
 }
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_keeps_the_best_model_so_far() {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
-
-    let lab = Lab::new();
-    let words = "--dataset toy.jsonl --epochs 1000000 --set train.patience=0 --out run --json";
-    let mut child =
-        lab.command(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-    assert!(progress.any(|line| line.starts_with("epoch 3/")));
-    let signal = format!("kill -INT {}", child.id());
-    assert!(Command::new("sh").args(["-c", &signal]).status().unwrap().success());
-    // Read both pipes at once, as either may fill.
-    let output = std::thread::scope(|scope| {
-        scope.spawn(|| progress.count());
-        child.wait_with_output().unwrap()
-    });
-
-    let fit = crate::support::Said::of(words, output).json();
-    assert_eq!(fit["interrupted"], true);
-    let best = &fit["epochs"][number(&fit["best_epoch"]) as usize - 1];
-    assert!((number(&fit["valid"]["loss"]) - number(&best["valid_loss"])).abs() < 1e-6);
-    assert_eq!(lab.probabilities(MODEL, "toy.jsonl").len(), 60);
-}

@@ -1,18 +1,91 @@
 //! `sshpool-fit` as a study sees it.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Mutex;
+
 use burn::tensor::Device;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sshpool_fit::{Backend, Config, Dataset, Job, Method, Settings};
+use sshpool_data::memory;
+use sshpool_fit::{Backend, Config, Dataset, Error, Fitted, Job, Method, Observer, Settings};
 use sshpool_study::{BoxError, FitJob, FitOutcome, Setting, StudySpec, Trainer};
 
+use super::ledger::Ledger;
 use crate::output::place_of;
+use crate::signals::STOP;
 
 pub struct Fitter<'a> {
-    pub settings: &'a Settings,
-    pub backend: Backend,
+    settings: &'a Settings,
+    backend: Backend,
     /// `None` where no fit runs, so that a login node needs no GPU.
-    pub device: Option<Device>,
+    device: Option<Device>,
+    ledger: Ledger,
+    /// Each warning, and how many fits gave it.
+    warnings: Mutex<BTreeMap<String, usize>>,
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(settings: &'a Settings, backend: Backend, device: Option<Device>) -> Self {
+        let (ledger, warnings) = (Ledger::new(memory::usable()), Mutex::default());
+        Self { settings, backend, device, ledger, warnings }
+    }
+
+    /// What the fits so far have warned of, each thing once.
+    pub fn warnings(&self) -> Vec<String> {
+        let warnings = self.warnings.lock().expect("nothing panics with it");
+        warnings.iter().map(|(text, fits)| format!("in {fits} of the fits of {text}")).collect()
+    }
+
+    fn warn(&self, job: &Job, warning: &str) {
+        let text = format!("{} on {}: {warning}", job.method.name(), job.dataset.name());
+        *self.warnings.lock().expect("nothing panics with it").entry(text).or_default() += 1;
+    }
+
+    fn job<'b>(&self, asked: &FitJob<'b>) -> Result<Job<'b>, BoxError> {
+        let device = self.device.as_ref().ok_or("no device is open")?;
+        let (method, given) = self.settings.on(asked.dataset.name()).resolve(asked.model, &[])?;
+        let mut config = Config::deserialize(asked.config)?;
+        // These change no result, so a study does not store them.
+        config.train.checkpoint_seconds = given.train.checkpoint_seconds;
+        config.train.allow_slow = given.train.allow_slow;
+        let mut job = Job::new(asked.dataset, asked.split.clone(), method, config, device);
+        (job.seed, job.watch_test) = (asked.seed, true);
+        Ok(job.observer(STOP.clone()))
+    }
+
+    fn run(&self, job: &Job) -> Result<FitOutcome, BoxError> {
+        let _loan = self.ledger.borrow(job.memory_needed()?);
+        if STOP.should_stop() {
+            return Err(Error::Stopped.into());
+        }
+        let fitted = match job.run() {
+            Err(Error::Checkpoint { path, cause }) => {
+                self.warn(job, &format!("{cause}, so the fit began again"));
+                std::fs::remove_file(path)?;
+                job.run()?
+            }
+            fitted => fitted?,
+        };
+        // Its checkpoint has the work. As a result it would pass for a whole fit.
+        if fitted.interrupted {
+            return Err(Error::Stopped.into());
+        }
+        fitted.warnings.iter().for_each(|warning| self.warn(job, warning));
+        Ok(outcome(fitted, place_of(&job.method, self.backend)))
+    }
+}
+
+fn outcome(fitted: Fitted, backend: String) -> FitOutcome {
+    FitOutcome {
+        backend,
+        best_epoch: fitted.best_epoch,
+        epochs: fitted.epochs,
+        valid_probabilities: fitted.valid_probabilities,
+        test_probabilities: fitted.test_probabilities,
+        live_clusters: fitted.live_clusters,
+        similarity: fitted.similarity,
+    }
 }
 
 impl Trainer for Fitter<'_> {
@@ -38,20 +111,12 @@ impl Trainer for Fitter<'_> {
     }
 
     fn fit(&self, asked: &FitJob) -> Result<FitOutcome, BoxError> {
-        let method = Method::find(self.settings.methods(), asked.model)?;
-        let device = self.device.as_ref().ok_or("no device is open")?;
-        let config = Config::deserialize(asked.config)?;
-        let mut job = Job::new(asked.dataset, asked.split.clone(), method, config, device);
-        (job.seed, job.watch_test) = (asked.seed, true);
-        let fitted = job.run()?;
-        Ok(FitOutcome {
-            backend: place_of(&method, self.backend),
-            best_epoch: fitted.best_epoch,
-            epochs: fitted.epochs,
-            valid_probabilities: fitted.valid_probabilities,
-            test_probabilities: fitted.test_probabilities,
-            live_clusters: fitted.live_clusters,
-            similarity: fitted.similarity,
-        })
+        self.run(&self.job(asked)?)
+    }
+
+    fn fit_with_checkpoint(&self, asked: &FitJob, file: &Path) -> Result<FitOutcome, BoxError> {
+        let mut job = self.job(asked)?;
+        job.checkpoint = Some(file.into());
+        self.run(&job)
     }
 }

@@ -1,9 +1,9 @@
 //! `cv`: a study, here or on Slurm.
 
 mod fitter;
+mod ledger;
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -13,14 +13,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use sshpool_data::summary::distinct;
 use sshpool_data::{Dataset, FeatureConfig, FeatureEncoder};
-use sshpool_fit::{Method, Metric, Settings, Stop};
+use sshpool_fit::{Method, Metric, Settings};
 use sshpool_study::{
     Format, Progress, ReportOptions, Setting, Shard, SlurmJob, Study, StudyOptions, StudySpec,
 };
 
-use crate::display::stop_on_ctrl_c;
+use crate::display::can_redraw;
+use crate::harmless::harmless;
 use crate::options::{FitOptions, set_if_given};
 use crate::output::{fresh_run_folder, note, note_place_of, print, print_json, warn_all};
+use crate::signals;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -67,6 +69,12 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     set_if_given(&mut settings, "study.models", options.model.as_deref().map(trimmed))?;
     set_if_given(&mut settings, "study.folds", options.folds)?;
     set_if_given(&mut settings, "study.repeats", options.repeats)?;
+    if let Some(folder) = &options.fit.out
+        && Study::format_of(folder)? == Some(1)
+    {
+        note("this study began in an earlier version, and keeps that one's reading and presets");
+        settings.as_in_format_1();
+    }
     let (spec, backend) = (settings.study::<StudySpec>()?, settings.backend()?);
     let device =
         (!options.dry_run && options.slurm.is_none()).then(|| backend.open()).transpose()?;
@@ -80,7 +88,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         Some(folder) => folder.clone(),
         None => fresh_run_folder(name, !options.dry_run)?,
     };
-    let fitter = Fitter { settings: &settings, backend, device };
+    let fitter = Fitter::new(&settings, backend, device);
     let (force, redo, shard) = (options.fit.force, options.redo.clone(), options.shard);
     let study = Study::new(
         &spec,
@@ -115,13 +123,14 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
             shards,
             sbatch: options.sbatch.clone(),
         };
-        let submission = study.submit(&job)?;
+        let (submission, warnings) = study.submit_with_warnings(&job)?;
+        warnings.into_iter().for_each(note);
         return if options.fit.json { print_json(&submission) } else { print(submission) };
     }
     // A table shows one metric: that of every data set, or else the study's own.
     let metrics = distinct(own_specs.iter().map(|own| own.metric));
     let metric = if let [shared] = metrics[..] { shared } else { spec.metric };
-    run_here(study, metric, &folder, options)
+    run_here(study, &fitter, metric, &folder, options)
 }
 
 fn trimmed(names: &[String]) -> Vec<&str> {
@@ -157,37 +166,48 @@ fn say_what_is_used(settings: &Settings, spec: &StudySpec, datasets: &[Dataset])
     Ok(())
 }
 
-fn run_here(study: Study, metric: Metric, folder: &Path, options: &Options) -> Result<()> {
-    let stop = Stop::default();
-    stop_on_ctrl_c(&stop)?;
+fn run_here(
+    study: Study,
+    fitter: &Fitter,
+    metric: Metric,
+    folder: &Path,
+    options: &Options,
+) -> Result<()> {
+    signals::wait_to_save("the fits under way");
     let jobs =
         options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} fits, {eta} left  {wide_msg}")?;
-    let bar = ProgressBar::new(study.plan().to_run as u64).with_style(style);
+    let bar = match can_redraw() {
+        true => ProgressBar::new(study.plan().to_run as u64).with_style(style),
+        false => ProgressBar::hidden(),
+    };
     bar.tick();
-    let run = study.run(jobs, stop.flag(), |Progress { done, total, fit, outcome }| {
+    let run = study.run(jobs, signals::STOP.flag(), |Progress { done, total, fit, outcome }| {
         bar.set_position(*done as u64);
-        bar.set_message(fit.to_string());
+        bar.set_message(harmless(&fit.to_string()));
         match outcome {
             Err(cause) => bar.suspend(|| note(format_args!("failed: {fit}: {cause}"))),
-            Ok(_) if !std::io::stderr().is_terminal() => note(format_args!("{done}/{total} {fit}")),
+            Ok(_) if bar.is_hidden() => note(format_args!("{done}/{total} {fit}")),
             Ok(_) => {}
         }
     });
     bar.finish_and_clear();
+    warn_all(fitter.warnings());
     let run = run?;
     let report = run.report(&ReportOptions {
         metric,
         validation: options.validation,
         ..Default::default()
     })?;
-    if options.fit.json {
+    let printed = if options.fit.json {
         let mut result: Value = serde_json::from_str(&report.render(Format::Json)?)?;
         result["out"] = folder.to_string_lossy().into();
-        print_json(&result)?;
+        print_json(&result)
     } else {
-        print(report.render(Format::Text)?)?;
-    }
+        print(report.render(Format::Text)?)
+    };
     note(format_args!("the study is in {}", folder.display()));
-    Ok(run.check()?)
+    // First, because a closed stdout alone counts as a success.
+    run.check()?;
+    printed
 }

@@ -50,8 +50,9 @@ impl<'a> RunningScore<'a> {
     /// `None` if no graph had a label.
     pub fn in_words(&self) -> Option<String> {
         if self.has_unknown {
-            let (ours, theirs) =
-                (self.classes.join(", "), Vec::from_iter(self.seen.clone()).join(", "));
+            let more = if self.classes.len() > MOST_NAMED { " and more" } else { "" };
+            let ours = self.classes[..self.classes.len().min(MOST_NAMED)].join(", ") + more;
+            let theirs = Vec::from_iter(self.seen.clone()).join(", ");
             return Some(format!(
                 "warning: no score, as the model's classes are {ours}, and the data has {theirs}"
             ));

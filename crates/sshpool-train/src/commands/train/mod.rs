@@ -1,24 +1,23 @@
 //! `train`: one model, from data to a file.
 
+mod folder;
 mod summary;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use sshpool_fit::{Backend, Fit, Stop};
+use anyhow::{Context, Result, bail, ensure};
+use folder::RunFolder;
+use sshpool_fit::{Backend, Error, Fit, Fitted, Job};
 use sshpool_nn::{Classifier, Method};
 use sshpool_study::StudySpec;
 use summary::Summary;
 pub use summary::in_words;
 
-use crate::display::{shown, stop_on_ctrl_c};
+use crate::display::shown;
 use crate::options::FitOptions;
-use crate::output::{
-    fresh_run_folder, note, note_place_of, place_of, print, print_json, refuse_to_overwrite,
-};
-
-const MODEL_FILE: &str = "model.safetensors";
+use crate::output::{fresh_run_folder, note, note_place_of, place_of, print, print_json, warn_all};
+use crate::signals;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "train")]
@@ -40,40 +39,85 @@ pub struct Options {
     /// Train on from a saved model, with its features and, unless --set says otherwise, its settings
     #[arg(long, value_name = "MODEL")]
     init: Option<PathBuf>,
+    /// Go on from the last checkpoint in --out, to the model that an unbroken run gives
+    #[arg(long, requires = "out")]
+    resume: bool,
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     let (fit, name, backend) = describe(options, methods)?;
     let data = &options.fit.config.data;
     let config = fit.resolve(&data.catalog().name_of(&name))?;
-    if let Some(folder) = &options.fit.out {
-        refuse_to_overwrite(&folder.join(MODEL_FILE), options.fit.force)?;
-    }
-    let (dataset, stop) = (data.load_with(&name, &config.data)?, Stop::default());
-    let job = shown(fit, options.fit.json).observer(stop.clone()).plan(&dataset)?;
-    let folder = writable_folder(options, dataset.name())?;
+    let (given, force) = (options.fit.out.clone().map(RunFolder), options.fit.force);
+    let overwrite =
+        given.as_ref().map_or(Ok(force), |folder| folder.may_overwrite(force, options.resume))?;
+    let dataset = data.load_with(&name, &config.data)?;
+    let mut job = shown(fit, options.fit.json).plan(&dataset)?;
+    let folder = match given {
+        Some(folder) => folder,
+        None => RunFolder(fresh_run_folder(dataset.name(), true)?),
+    };
+    folder.create()?;
+    signals::remove_if_unused(folder.path());
+    (job.checkpoint, job.will_refit) = (Some(folder.checkpoint()), options.refit);
     note_place_of(job.method.name(), &job.method);
 
-    stop_on_ctrl_c(&stop)?;
     let began = Instant::now();
-    // An unused folder would only clutter runs/; this removes none that holds a file.
-    let fitted = job.run().inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
-    let file = folder.join(MODEL_FILE);
+    let fitted = fit_or_resume(&job, &folder, options).inspect_err(|_| folder.remove_if_empty())?;
+    let file = folder.model();
     let mut summary = Summary::new(&job, &fitted, began, &file, place_of(&job.method, backend));
-    fitted.model.classifier().save(&file, options.fit.force)?;
+    if options.refit || fitted.interrupted {
+        folder.mark_unfinished()?;
+    }
+    fitted.model.classifier().save(&file, overwrite)?;
+    let mut failure = None;
     if options.refit && !fitted.interrupted {
-        note("training again on all graphs");
-        match job.refit(&fitted) {
-            Ok(refitted) if refitted.interrupted => summary.interrupted = true,
-            refitted => {
-                let kept =
-                    || format!("the refit failed; {} holds the model from before", file.display());
-                refitted.with_context(kept)?.model.save(&file)?;
-                summary.refit = true;
-            }
+        match refit(&job, &fitted, &folder) {
+            Ok(is_done) => (summary.refit, summary.interrupted) = (is_done, !is_done),
+            Err(error) => failure = Some(error),
         }
     }
-    if options.fit.json { print_json(&summary) } else { print(summary) }
+    if summary.interrupted {
+        let out = folder.path().display();
+        note(format_args!("to go on, run the same command with --resume --out {out}"));
+    } else if failure.is_none() {
+        folder.remove_checkpoints();
+    }
+    let printed = if options.fit.json { print_json(&summary) } else { print(summary) };
+    let kept = || format!("the refit failed; {} holds the model from before", file.display());
+    failure.map_or(printed, |error| Err(error).with_context(kept))
+}
+
+/// A checkpoint of this very fit is used even unasked, as the model is the same either way.
+fn fit_or_resume(job: &Job, folder: &RunFolder, options: &Options) -> Result<Fitted> {
+    if options.fit.force && !options.resume {
+        folder.remove_checkpoints();
+    } else if options.resume && !folder.checkpoint().exists() {
+        note("there is no checkpoint yet, so the fit starts from the beginning");
+    }
+    match job.run() {
+        Err(error @ Error::Checkpoint { .. }) if options.resume => {
+            bail!("{error}; give the options that began it, or start afresh without --resume")
+        }
+        Err(error @ Error::Checkpoint { .. }) => {
+            warn_all([format_args!("{error}; this fit replaces it")]);
+            folder.remove_checkpoints();
+            Ok(job.run()?)
+        }
+        fitted => Ok(fitted?),
+    }
+}
+
+/// Replaces the saved model with one that has seen all graphs. Returns false if it was stopped.
+fn refit(job: &Job, fitted: &Fitted, folder: &RunFolder) -> Result<bool> {
+    // A kill during the refit would otherwise take the scores with it.
+    let test = fitted.test.as_ref().map(|test| format!("; before that, test {}", in_words(test)));
+    note(format_args!("training again on all graphs{}", test.unwrap_or_default()));
+    match job.refit(fitted) {
+        Err(Error::Stopped) => Ok(false),
+        Ok(refitted) if refitted.interrupted => Ok(false),
+        refitted => Ok(refitted?.model.save(folder.model()).map(|()| true)?),
+    }
 }
 
 /// The fit that the options ask for, the name or path of its data set, and its backend.
@@ -97,19 +141,6 @@ fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backe
         fit = fit.fold(fold);
     }
     Ok((fit, the_one(options.dataset.as_ref(), &study.datasets, "--dataset")?.into(), backend))
-}
-
-/// Made before the fit, so that a folder that cannot be written to costs no training.
-fn writable_folder(options: &Options, dataset: &str) -> Result<PathBuf> {
-    let folder = match &options.fit.out {
-        Some(folder) => folder.clone(),
-        None => fresh_run_folder(dataset, true)?,
-    };
-    std::fs::create_dir_all(&folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
-    tempfile::tempfile_in(&folder)
-        .with_context(|| format!("cannot write to {}", folder.display()))?;
-    Ok(folder)
 }
 
 /// What the flag names, or else the config's only one.

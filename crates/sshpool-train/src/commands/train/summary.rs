@@ -69,7 +69,7 @@ impl fmt::Display for Summary {
             graphs.train
         )?;
         if self.interrupted {
-            writeln!(f, "Stopped early by the user; the best model so far is kept")?;
+            writeln!(f, "Stopped early; the best model so far is kept")?;
         }
         if !self.epochs.is_empty() {
             writeln!(
@@ -86,23 +86,26 @@ impl fmt::Display for Summary {
         writeln!(f, "Validation, {} graphs: {}", graphs.valid, in_words(&self.valid))?;
         if let Some(test) = &self.test {
             writeln!(f, "Test, {} graphs: {}", graphs.test, in_words(test))?;
-            writeln!(
-                f,
-                "Test graphs by class (rows) and prediction (columns, in the same order):"
-            )?;
-            let width =
-                self.classes.iter().map(|class| class.chars().count()).max().unwrap_or(0).min(40);
-            for (class, row) in self.classes.iter().zip(&test.confusion) {
-                writeln!(
-                    f,
-                    "  {class:width$}{}",
-                    row.iter().map(|count| format!(" {count:4}")).collect::<String>()
-                )?;
-            }
+            write_confusion(f, &self.classes, &test.confusion)?;
         }
         let refit = if self.refit { ", trained again on all graphs" } else { "" };
         write!(f, "Saved {}{refit}", self.model_file)
     }
+}
+
+fn write_confusion(f: &mut fmt::Formatter, classes: &[String], rows: &[Vec<usize>]) -> fmt::Result {
+    const MOST_CLASSES: usize = 40;
+    if classes.len() > MOST_CLASSES {
+        return writeln!(f, "The {} classes are too many for a confusion matrix", classes.len());
+    }
+    writeln!(f, "Test graphs by class (rows) and prediction (columns, in the same order):")?;
+    let names = Vec::from_iter(classes.iter().map(|class| class.replace(char::is_control, " ")));
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(40);
+    for (name, row) in names.iter().zip(rows) {
+        let counts: String = row.iter().map(|count| format!(" {count:4}")).collect();
+        writeln!(f, "  {name:width$}{counts}")?;
+    }
+    Ok(())
 }
 
 pub fn in_words(scores: &Scores) -> String {

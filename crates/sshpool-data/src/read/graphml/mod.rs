@@ -1,7 +1,10 @@
 //! GraphML. Attributes go by their names, since each file has its own key ids.
 
+mod key;
+
 use std::io::BufReader;
 
+use key::{Key, Value};
 use quick_xml::{
     Reader,
     escape::resolve_predefined_entity,
@@ -14,6 +17,7 @@ use super::{
     files::{Entry, Files},
     named::{Attributes, Nodes},
     stream::{LineFeeds, utf8},
+    vector,
 };
 use crate::{
     DatasetBuilder, Error, Result,
@@ -22,6 +26,7 @@ use crate::{
     error::{ensure, invalid},
     limits,
     text::quoted,
+    token::Typed,
 };
 
 pub(super) const FORMAT: Format = Format {
@@ -41,16 +46,6 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
     Ok(found)
 }
 
-/// The declaration of an attribute.
-struct Key {
-    id: String,
-    /// None for a drawing program's own data.
-    name: Option<String>,
-    domain: String,
-    value_type: String,
-    default: Option<String>,
-}
-
 /// An element that has been opened and not yet closed.
 enum Open {
     /// The graph, a node or an edge, with the keys that it has had data for.
@@ -64,6 +59,17 @@ enum Open {
 enum Owner {
     Graph(usize),
     Row(Side, usize),
+}
+
+impl Owner {
+    /// What a key for it has under `for`.
+    fn domain(self) -> &'static str {
+        match self {
+            Self::Graph(_) => "graph",
+            Self::Row(Side::Node, _) => "node",
+            Self::Row(Side::Edge, _) => "edge",
+        }
+    }
 }
 
 struct Parser<'a> {
@@ -148,8 +154,9 @@ impl Parser<'_> {
             ("default", _) => Open::Default,
             ("data", _) => {
                 let id = required("key")?;
-                let key = self.keys.iter().position(|key| key.id == id);
-                Open::Data(key.ok_or_else(|| invalid!("no <key> declares {}", quoted(&id)))?)
+                Open::Data(
+                    self.key(&id).ok_or_else(|| invalid!("no <key> declares {}", quoted(&id)))?,
+                )
             }
             ("graph", None) => {
                 if optional("edgedefault")?.is_some_and(|default| default == "directed") {
@@ -189,6 +196,17 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// NetworkX and Neo4j declare one id for nodes, and again for edges.
+    fn key(&self, id: &str) -> Option<usize> {
+        let domain = match self.open.last() {
+            Some(Open::Owner(owner, _)) if !self.builder.has_first_rules() => Some(owner.domain()),
+            _ => None,
+        };
+        let own =
+            self.keys.iter().position(|key| key.id == id && domain.is_some_and(|d| key.is_for(d)));
+        own.or_else(|| self.keys.iter().position(|key| key.id == id))
+    }
+
     fn append(&mut self, text: &str) -> Result<()> {
         if matches!(self.open.last(), Some(Open::Data(_) | Open::Default)) {
             limits::ROW.check(self.text.len() + text.len())?;
@@ -209,19 +227,15 @@ impl Parser<'_> {
                 self.set(owner, key, &text)?;
             }
             (Some(Open::Owner(owner, given)), _) => {
-                let domain = match owner {
-                    Owner::Graph(_) => {
-                        self.nodes
-                            .take()
-                            .map_or(Ok(()), |nodes| nodes.check_declared(self.builder))?;
-                        "graph"
-                    }
-                    Owner::Row(side, _) => ["node", "edge"][side as usize],
-                };
+                if let Owner::Graph(_) = owner
+                    && let Some(nodes) = self.nodes.take()
+                {
+                    nodes.check_declared(self.builder)?;
+                }
                 for index in 0..self.keys.len() {
                     let key = &self.keys[index];
                     if let Some(default) = key.default.clone()
-                        && [domain, "all"].contains(&key.domain.as_str())
+                        && key.is_for(owner.domain())
                         && !given.contains(&index)
                     {
                         self.set(owner, index, &default)?;
@@ -239,16 +253,33 @@ impl Parser<'_> {
             self.builder.warn_unused("unnamed key", &key.id);
             return Ok(());
         };
-        let (side, row) = match owner {
-            Owner::Graph(graph) => return self.attributes.set(self.builder, graph, name, &[text]),
-            Owner::Row(side, row) => (side, row),
+        let builder = &mut *self.builder;
+        let value = match (owner, builder.has_first_rules()) {
+            (Owner::Graph(graph), true) => {
+                return self.attributes.set(builder, graph, name, &[text]);
+            }
+            (Owner::Row(..), true) => key.value_by_first_rules(text),
+            (_, false) => key.value(text.trim()),
         };
-        let (declared, text) = match key.value_type.as_str() {
-            "string" => (Declared::Text, text),
-            "boolean" if text.trim().eq_ignore_ascii_case("true") => (Declared::Nothing, "1"),
-            "boolean" if text.trim().eq_ignore_ascii_case("false") => (Declared::Nothing, "0"),
-            _ => (Declared::Nothing, text),
-        };
-        self.builder.set_cell(side, name, declared, row, text)
+        match (owner, value) {
+            (Owner::Graph(graph), Value::One(value)) => {
+                self.attributes.set(builder, graph, name, &[value])
+            }
+            // A group may be named `12 3`, and a class too.
+            (Owner::Graph(graph), Value::Many(_)) if key.is_string() && !text.contains('[') => {
+                self.attributes.set(builder, graph, name, &[Typed::string(text)])
+            }
+            (Owner::Graph(graph), Value::Many(values)) => {
+                self.attributes.set(builder, graph, name, &values)
+            }
+            (Owner::Row(side, row), Value::One(value)) => {
+                let declared = if value.is_string { Declared::Text } else { Declared::Nothing };
+                builder.set_cell(side, name, declared, row, &value)
+            }
+            (Owner::Row(side, row), Value::Many(values)) => {
+                let values: Vec<&str> = values.iter().map(|value| &**value).collect();
+                vector::set_columns(builder, side, name, row, &values)
+            }
+        }
     }
 }

@@ -1,0 +1,34 @@
+//! Notices a rare class that a model has learned never to predict.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sshpool_data::{listed, most_probable};
+
+use crate::Job;
+
+/// A warning, from the predictions for the validation graphs. Test graphs must suggest no setting.
+pub fn neglected_classes(job: &Job, classes: &[String], valid: &[Vec<f32>]) -> Option<String> {
+    let label = |&graph: &usize| job.dataset.graphs()[graph].label();
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for class in job.split.train.iter().filter_map(label) {
+        *counts.entry(class).or_default() += 1;
+    }
+    let largest = *counts.values().max()?;
+    let is_rare = |class: &str| counts.get(class).is_some_and(|count| 2 * count < largest);
+    let predicted = BTreeSet::from_iter(valid.iter().map(|row| &*classes[most_probable(row)]));
+    let present = BTreeSet::from_iter(job.split.valid.iter().filter_map(label));
+    let neglected = Vec::from_iter(present.difference(&predicted).filter(|class| is_rare(class)));
+
+    let subject = match neglected.len() {
+        0 => return None,
+        1 => format!("the rare class {} is", listed(neglected)),
+        _ => format!("the rare classes {} are", listed(neglected)),
+    };
+    let remedy = match job.config.train.class_weights {
+        true => "not even with train.class_weights",
+        false => {
+            "so accuracy flatters the model; try --set train.class_weights=true --metric balanced-accuracy"
+        }
+    };
+    Some(format!("{subject} never predicted on the validation graphs, {remedy}"))
+}
