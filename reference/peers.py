@@ -16,9 +16,6 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
-from grakel import WeisfeilerLehman
-from sklearn.svm import SVC
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch_geometric import nn as pyg
 from torch_geometric.data import Batch, Data
@@ -117,15 +114,13 @@ class Stages(nn.Module):
 
 
 class Gin(nn.Module):
-    def __init__(self, features: int, classes: int) -> None:
+    def __init__(self, features: int, classes: int, d: int) -> None:
         super().__init__()
         self.layers = nn.ModuleList(
-            pyg.GINConv(
-                nn.Sequential(nn.Linear(width, WIDTH), nn.BatchNorm1d(WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
-            )
-            for width in (features, WIDTH, WIDTH)
+            pyg.GINConv(nn.Sequential(nn.Linear(inputs, d), nn.BatchNorm1d(d), nn.ReLU(), nn.Linear(d, d)))
+            for inputs in (features, d, d)
         )
-        self.head = head(3 * WIDTH, WIDTH, classes)
+        self.head = head(3 * d, d, classes)
 
     def forward(self, batch: Batch) -> Output:
         x, readouts = batch.x, []
@@ -135,7 +130,7 @@ class Gin(nn.Module):
         return self.head(torch.cat(readouts, 1)), 0.0
 
 
-def network(model: str, train: list[Graph], classes: int) -> nn.Module:
+def network(model: str, train: list[Graph], classes: int, gin_width: int) -> nn.Module:
     features, sizes = train[0].x.shape[1], sorted(len(graph.x) for graph in train)
     if model == "dgcnn":
         return Dgcnn(features, classes, max(10, sizes[math.ceil(0.6 * len(sizes)) - 1]))
@@ -143,12 +138,12 @@ def network(model: str, train: list[Graph], classes: int) -> nn.Module:
         return Stages(features, classes, partial(pyg.ASAPooling, WIDTH, 0.5, pyg.GCNConv, add_self_loops=True), True)
     if model == "topk":
         return Stages(features, classes, partial(pyg.TopKPooling, WIDTH, 0.5), False)
-    return DiffPool(features, classes) if model == "diffpool" else Gin(features, classes)
+    return DiffPool(features, classes) if model == "diffpool" else Gin(features, classes, gin_width)
 
 
-def seconds_per_epoch(model: nn.Module, train: list[Graph], valid: list[Graph], epochs: int) -> float:
+def seconds_per_epoch(model: nn.Module, train: list[Graph], valid: list[Graph], epochs: int, size: int) -> float:
     def loader(graphs: list[Graph], shuffle: bool) -> DataLoader:
-        return DataLoader([Data(g.x, g.arcs, y=torch.tensor([g.label])) for g in graphs], BATCH, shuffle)
+        return DataLoader([Data(g.x, g.arcs, y=torch.tensor([g.label])) for g in graphs], size, shuffle)
 
     def loss(batch: Batch) -> Tensor:
         logits, auxiliary = model(batch)
@@ -171,6 +166,12 @@ def seconds_per_epoch(model: nn.Module, train: list[Graph], valid: list[Graph], 
 
 
 def wlsk_seconds(train: list[Graph], valid: list[Graph]) -> float:
+    # Only this peer needs them.
+    from grakel import WeisfeilerLehman
+    from sklearn.svm import SVC
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)
     inputs = []
     for graph in train + valid:
         neighbours: dict[int, list[int]] = {node: [] for node in range(len(graph.x))}
@@ -200,19 +201,20 @@ def main() -> None:
     parser.add_argument("dataset", type=Path, metavar="SET.zip")
     parser.add_argument("splits", type=Path, metavar="SPLITS.json")
     parser.add_argument("--epochs", type=int, default=3, help="how many epochs to time")
+    parser.add_argument("--batch", type=int, default=BATCH, help="graphs in a step")
+    parser.add_argument("--gin-width", type=int, default=WIDTH)
     args = parser.parse_args()
     if args.epochs < 1:
         parser.error("--epochs must be at least 1")
     torch.set_num_threads(1)
-    threadpool_limits(1)
     torch.manual_seed(0)
     graphs, split = read_tu(args.dataset), json.loads(args.splits.read_text())[0]["model_selection"][0]
     train, valid = ([graphs[at] for at in split[part]] for part in ("train", "validation"))
     if args.model == "wlsk":
         print(wlsk_seconds(train, valid))
     else:
-        model = network(args.model, train, max(graph.label for graph in graphs) + 1)
-        print(seconds_per_epoch(model, train, valid, args.epochs))
+        model = network(args.model, train, max(graph.label for graph in graphs) + 1, args.gin_width)
+        print(seconds_per_epoch(model, train, valid, args.epochs, args.batch))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,11 @@ use burn::tensor::DeviceType;
 use crate::error::require;
 use crate::{Error, Result};
 
+/// The number of cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// One of Burn's backends.
 #[derive(Debug)]
 pub struct BackendKind {
@@ -84,6 +89,25 @@ impl BackendKind {
     }
 }
 
+/// The hardware behind a device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// As its driver gives it, or `the CPU`.
+    pub name: String,
+    /// It only imitates a GPU, on the CPU.
+    pub is_software: bool,
+}
+
+impl Adapter {
+    /// What to tell a user who may believe that this is a GPU.
+    pub fn warning(&self) -> Option<String> {
+        let advice = "--backend cpu is far faster; for a real GPU, install its Vulkan driver";
+        self.is_software
+            .then(|| format!("{} is a software renderer, and no GPU: {advice}", self.name))
+    }
+}
+
 /// A backend, and perhaps which of its devices: `wgpu`, `cuda:1`. The default is `cpu`.
 ///
 /// ```
@@ -97,6 +121,28 @@ pub struct Backend {
 }
 
 impl Backend {
+    /// Each device of each backend in this build.
+    pub fn all() -> Vec<Self> {
+        let of_kind = |kind: &'static BackendKind| {
+            (0..kind.devices().len()).map(move |index| Self { kind, index: Some(index) })
+        };
+        BACKENDS.iter().flat_map(of_kind).collect()
+    }
+
+    /// Its name, without the device's number.
+    pub fn name(self) -> &'static str {
+        self.kind.name
+    }
+
+    /// What is behind the device that [`Self::open`] gave.
+    pub fn adapter(self, device: &Device) -> Adapter {
+        const IN_SOFTWARE: [&str; 5] =
+            ["llvmpipe", "lavapipe", "softpipe", "swiftshader", "basic render"];
+        let name = self.kind.describe(device);
+        let is_software = IN_SOFTWARE.iter().any(|word| name.to_lowercase().contains(word));
+        Adapter { name, is_software }
+    }
+
     /// The device, outside autodiff. Never that of another backend.
     pub fn open(self) -> Result<Device> {
         let BackendKind { name, feature, advice, .. } = self.kind;

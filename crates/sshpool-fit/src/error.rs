@@ -43,6 +43,9 @@ pub enum Error {
     /// Burn's trainer failed, as when one of its metrics does.
     #[error("{0}")]
     Trainer(String),
+    /// The GPU was lost, or cannot hold a batch.
+    #[error(transparent)]
+    Device(#[from] sshpool_ops::DeviceFault),
     /// The graphs cannot be read, encoded or scored.
     #[error(transparent)]
     Data(#[from] sshpool_data::Error),
@@ -66,6 +69,7 @@ impl From<sshpool_nn::Error> for Error {
     fn from(error: sshpool_nn::Error) -> Self {
         match error {
             sshpool_nn::Error::Data(error) => Self::Data(error),
+            sshpool_nn::Error::Device(fault) => Self::Device(fault),
             // Our own trainer's error, back from its way through the model.
             sshpool_nn::Error::Training(cause) => match cause.downcast() {
                 Ok(own) => *own,

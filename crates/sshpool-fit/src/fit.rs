@@ -19,7 +19,7 @@ use crate::observer::Audience;
 use crate::training::Hooks;
 use crate::{
     Backend, Change, Config, Error, Event, Fitted, Job, Model, Observer, Result, Settings,
-    StepOutput,
+    StepOutput, cores,
 };
 
 /// One fit of one method. With the same settings it gives the very model of `sshpool-train`.
@@ -44,6 +44,7 @@ pub struct Fit {
     part: Part,
     start: Option<Model>,
     checkpoint: Option<PathBuf>,
+    threads: usize,
     audience: Audience,
     hooks: Hooks,
 }
@@ -80,6 +81,7 @@ impl Fit {
             part: Part::AsSettingsSay,
             start: None,
             checkpoint: None,
+            threads: cores(),
             audience: Audience::default(),
             hooks: Hooks::default(),
         }
@@ -114,6 +116,12 @@ impl Fit {
     /// Runs on a device that you have made.
     pub fn device(self, device: Device) -> Self {
         Self { device: Some(device.without_autodiff()), ..self }
+    }
+
+    /// Lets the CPU kernels use this many threads, in place of one for each core. The model is the
+    /// same for any number.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// Says which graphs train, validate and test. The test part may be empty.
@@ -198,7 +206,7 @@ impl Fit {
         let mut job = Job::new(graphs, split, method, config, &device);
         (job.seed, job.start, job.warnings) = (draws.seed, self.start.clone(), warnings);
         (job.audience, job.hooks) = (self.audience.clone(), self.hooks.clone());
-        job.checkpoint.clone_from(&self.checkpoint);
+        (job.checkpoint, job.threads) = (self.checkpoint.clone(), self.threads);
         Ok(job)
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use burn::tensor::Device;
 use sshpool_data::{Dataset, EncodedGraph, Epoch, FeatureEncoder, Scores, Split, Task};
 use sshpool_nn::{Classifier, Description, Examples, Init, Lesson, Method, Predictor, Trace};
+use sshpool_ops::{catch_device_fault, with_threads};
 
 use crate::budget::Budget;
 use crate::error::require;
@@ -35,6 +36,8 @@ pub struct Job<'a> {
     pub checkpoint: Option<PathBuf>,
     /// [`Self::refit`] will follow, so the last epoch gets a checkpoint too.
     pub will_refit: bool,
+    /// How many threads the CPU kernels may use. It changes no result.
+    pub threads: usize,
     device: Device,
     pub(crate) start: Option<Model>,
     pub(crate) warnings: Vec<String>,
@@ -91,7 +94,7 @@ struct Learned {
 }
 
 impl<'a> Job<'a> {
-    /// A job with the seed 0, which nobody observes.
+    /// A job with the seed 0 and one thread, which nobody observes.
     pub fn new(
         dataset: &'a Dataset,
         split: Split,
@@ -108,12 +111,18 @@ impl<'a> Job<'a> {
             watch_test: false,
             checkpoint: None,
             will_refit: false,
+            threads: 1,
             device: device.clone().without_autodiff(),
             start: None,
             warnings: Vec::new(),
             audience: Audience::default(),
             hooks: Hooks::default(),
         }
+    }
+
+    /// Where it runs.
+    pub fn device(&self) -> &Device {
+        &self.device
     }
 
     /// Adds an observer.
@@ -130,6 +139,14 @@ impl<'a> Job<'a> {
 
     /// Trains on `split.train`, chooses on `split.valid`, and scores on `split.test`.
     pub fn run(&self) -> Result<Fitted> {
+        self.on_device(|| self.fit_and_score())
+    }
+
+    fn on_device<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        catch_device_fault(|| with_threads(self.threads, work))?
+    }
+
+    fn fit_and_score(&self) -> Result<Fitted> {
         require!(
             Split,
             !self.split.valid.is_empty(),
@@ -179,7 +196,7 @@ impl<'a> Job<'a> {
         // The schedule must span as many epochs as it did, though there are more graphs now.
         let outputs = chosen.model.classifier().description().task().outputs();
         job.config.train.epochs = Epochs::Count(self.config.train.epochs_for(train.len(), outputs));
-        let Learned { classifier, course, .. } = job.learn(Some(chosen))?;
+        let Learned { classifier, course, .. } = self.on_device(|| job.learn(Some(chosen)))?;
         Ok(Refitted { model: classifier.into(), interrupted: course.interrupted })
     }
 

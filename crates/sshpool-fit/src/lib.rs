@@ -22,6 +22,7 @@
 
 mod backend;
 mod budget;
+mod check;
 mod config;
 mod error;
 mod fit;
@@ -32,7 +33,8 @@ mod neglect;
 mod observer;
 mod training;
 
-pub use backend::{BACKENDS, Backend, BackendKind};
+pub use backend::{Adapter, BACKENDS, Backend, BackendKind, cores};
+pub use check::{Check, Trial};
 pub use config::{Auto, Change, Config, Epochs, PRESETS, Schedule, Settings, TrainConfig, preset};
 pub use error::{Error, Result};
 pub use fit::Fit;
@@ -43,5 +45,6 @@ pub use sshpool_data::{
     Dataset, DatasetBuilder, Epoch, GraphArrays, Metric, NewGraph, Scores, Split,
 };
 pub use sshpool_nn::{METHODS, Method, Prediction, Predictions};
+pub use sshpool_ops::with_threads;
 pub use training::StepOutput;
 pub use {burn, sshpool_data as data, sshpool_nn as nn};

@@ -18,6 +18,9 @@ pub enum Error {
     /// The graphs cannot be read or encoded.
     #[error(transparent)]
     Data(#[from] sshpool_data::Error),
+    /// The GPU was lost, or cannot hold a batch.
+    #[error(transparent)]
+    Device(#[from] sshpool_ops::DeviceFault),
     /// Bytes do not hold a model that can be used.
     #[error("{0}")]
     ModelBytes(String),

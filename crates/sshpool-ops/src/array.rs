@@ -29,7 +29,14 @@ pub fn constant<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &De
         #[cfg(feature = "ndarray")]
         DispatchDevice::NdArray(_) => Array::ndarray(values, shape.into()).into_tensor(),
         #[allow(unreachable_patterns)]
-        _ => Tensor::from_data(TensorData::new(values, shape), &device),
+        _ => {
+            #[cfg(feature = "gpu")]
+            if let Some(array) = crate::gpu::constant(&values, shape.into(), &device) {
+                return array.into_tensor();
+            }
+            crate::traffic::count_upload();
+            Tensor::from_data(TensorData::new(values, shape), &device)
+        }
     }
 }
 
@@ -39,14 +46,15 @@ pub fn column(values: Vec<f32>, device: &Device) -> Tensor<2> {
     constant(values, [rows, 1], device)
 }
 
-/// A tensor's numbers, row by row. On a GPU this waits for the device.
+/// A tensor's numbers, row by row. On a GPU this waits for the device, and is where its
+/// faults come to light: see [`crate::catch_device_fault`].
 pub fn values<const D: usize>(tensor: &Tensor<D>) -> Vec<f32> {
     let array = Array::new(tensor.clone());
     if array.is_on_host() {
         return array.floats().into_owned();
     }
-    crate::testing::count_read_back();
-    tensor.try_to_vec_as().expect("the device returns the tensor")
+    crate::traffic::count_read_back();
+    tensor.try_to_vec_as().unwrap_or_else(|cause| crate::fault::failed(cause))
 }
 
 /// A float tensor of any rank, outside autodiff. Kernels see it as rows of its last dimension.
@@ -117,6 +125,18 @@ impl Array {
             ),
         );
         data.expect("host memory is readable").try_into_vec().expect("the array holds f32")
+    }
+
+    /// A host array whose [`Self::floats_mut`] are its own numbers in row order: itself if possible.
+    pub fn into_writable(self) -> Self {
+        let is_in_order = match &self.0.kind {
+            #[cfg(feature = "flex")]
+            Kind::Flex(BackendTensor::Float(tensor)) => tensor
+                .as_slice::<f32>()
+                .is_some_and(|own| own.len() == tensor.storage::<f32>().len()),
+            _ => matches!(self.floats(), Cow::Borrowed(_)),
+        };
+        if is_in_order { self } else { self.like(self.floats().into_owned(), self.shape()) }
     }
 
     /// The numbers of an array that a kernel made; copied first if they are shared.

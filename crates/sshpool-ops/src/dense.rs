@@ -48,6 +48,20 @@ pub fn activate(x: &Tensor<2>, bias: Option<&Tensor<1>>, activation: Activation)
     })
 }
 
+/// `a · x + b · y`, for two matrices of one shape. With both factors 1, it is a residual's sum.
+pub fn blend([a, b]: [f32; 2], x: &Tensor<2>, y: &Tensor<2>) -> Tensor<2> {
+    assert_eq!(x.dims(), y.dims(), "both terms need one shape");
+    let Some((mut call, first)) = Call::start(x) else { return x.clone() * a + y.clone() * b };
+    let (kernels, second) = (call.kernels, call.input(y));
+    call.finish(kernels.blend([a, b], &first, &second), move |grad, wanted| {
+        let times = |factor: f32| match factor {
+            1.0 => grad.clone(),
+            _ => Array::new(grad.clone().into_tensor::<2>() * factor),
+        };
+        [wanted[0].then(|| times(a)), wanted[1].then(|| times(b)), None]
+    })
+}
+
 /// The gradient of an activation's input, given that of its output `y`.
 fn before_activation(
     kernels: &dyn Kernels,
@@ -57,6 +71,6 @@ fn before_activation(
 ) -> Array {
     match activation {
         Activation::Identity => grad,
-        _ => kernels.activate_gradient(y, &grad, activation),
+        _ => kernels.activate_gradient(y, grad, activation),
     }
 }

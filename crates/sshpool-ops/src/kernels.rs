@@ -52,11 +52,40 @@ pub(crate) trait Kernels: Sync {
 
     fn activate(&self, x: &Array, bias: Option<&Array>, activation: Activation) -> Array;
 
-    fn activate_gradient(&self, output: &Array, grad: &Array, activation: Activation) -> Array;
+    fn activate_gradient(&self, output: &Array, grad: Array, activation: Activation) -> Array;
 
     fn linear(&self, x: &Array, w: &Array, bias: Option<&Array>, activation: Activation) -> Array;
 
     fn column_sums(&self, x: &Array) -> Array;
+
+    /// a x + b y
+    fn blend(&self, factors: [f32; 2], x: &Array, y: &Array) -> Array;
+
+    /// `number` has one element.
+    fn times_number(&self, x: &Array, number: &Array) -> Array;
+
+    /// The columns' means above their variances: [2, d].
+    fn moments(&self, x: &Array) -> Array;
+
+    /// `columns` are the moments, the scale and the shift. What is negative is then times `slope`.
+    fn batch_norm(&self, x: &Array, columns: &[Array; 3], slope: f32) -> Array;
+
+    /// The gradients of x, the scale and the shift, where the moments are those of x.
+    fn batch_norm_gradient(
+        &self,
+        x: &Array,
+        columns: &[Array; 3],
+        slope: f32,
+        grad: Array,
+    ) -> [Array; 3];
+
+    fn layer_norm(&self, x: &Array, scale: &Array, shift: &Array) -> Array;
+
+    /// The gradients of x, the scale and the shift.
+    fn layer_norm_gradient(&self, x: &Array, scale: &Array, grad: &Array) -> [Array; 3];
+
+    /// The loss, and its gradient by the logits.
+    fn cross_entropy(&self, logits: &Array, targets: &[f32]) -> [Array; 2];
 
     /// The column of the largest entry in each row of x w, and a column of ones.
     fn select(&self, x: &Array, w: &Array) -> (Vec<u32>, Array);

@@ -29,8 +29,12 @@ mod adam_step;
 mod array;
 mod attention;
 mod autodiff;
+#[doc(hidden)]
+pub mod check;
 mod cpu;
 mod dense;
+mod device;
+mod fault;
 mod floors;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -47,6 +51,9 @@ mod sparse;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod threads;
+#[doc(hidden)]
+pub mod traffic;
 mod tuned;
 
 pub use activation::Activation;
@@ -55,8 +62,10 @@ pub use adam::adam;
 #[doc(hidden)]
 pub use adam_step::AdamStep;
 pub use array::{column, constant, values};
-pub use attention::{attend, attend_within};
-pub use dense::{activate, linear};
+pub use attention::{attend, attend_within, summarise};
+pub use dense::{activate, blend, linear};
+pub use device::{is_gpu, upload};
+pub use fault::{DeviceFault, catch_device_fault};
 pub use loss::cross_entropy;
 pub use norm::{batch_norm, batch_norm_with, layer_norm, unit_rows};
 pub use pattern::Pattern;
@@ -66,3 +75,6 @@ pub use sparse::{
     entry_dots, gather, grouped_product, propagate, propagate_back, propagate_with_self,
     quadratic_form, row_dots, scale_rows,
 };
+pub use threads::with_threads;
+#[doc(hidden)]
+pub use tuned::without_kernels;

@@ -1,11 +1,12 @@
-//! Batch, layer and length normalisation, fused on the CPU.
+//! Batch, layer and length normalisation, each as one operation.
 
 use burn::tensor::Tensor;
 
 use crate::activation::Activation;
-use crate::array::values;
+use crate::array::Array;
 use crate::autodiff::Call;
 use crate::cpu::norm as cpu;
+use crate::dense::activate;
 use crate::floors::SHORTEST;
 use crate::portable;
 use crate::sparse::{row_dots, scale_rows};
@@ -19,23 +20,22 @@ pub fn batch_norm(
     shift: &Tensor<1>,
     activation: Activation,
 ) -> (Tensor<2>, Tensor<2>) {
-    let d = checked_width(x, scale, shift);
-    let Some((mut call, x)) = Call::start_on_host(x) else {
+    check_widths(x, scale, shift);
+    let Some(slope) = activation.slope() else {
+        let (y, moments) = batch_norm(x, scale, shift, Activation::Identity);
+        return (activate(&y, None, activation), moments);
+    };
+    let Some((mut call, x)) = Call::start(x) else {
         let moments = portable::moments(x);
         let y = portable::batch_norm(x, &moments, scale, shift, activation);
         return (y, moments.without_autodiff());
     };
-    let (kernels, scale, shift) = (call.kernels, call.input(scale), call.input(shift));
-    let moments = cpu::moments(&x.floats(), d);
-    let y = cpu::by_column(&x.floats(), &moments, &scale.floats(), &shift.floats(), activation);
-    let (y, reported) = (x.like(y, x.shape()), x.like(moments.clone(), [2, d]).into_tensor());
-    let y = call.finish(y.clone(), move |grad, _| {
-        let grad = kernels.activate_gradient(&y, &grad, activation);
-        let [dx, scale, shift] =
-            cpu::by_column_gradient(&x.floats(), &moments, &scale.floats(), &grad.floats());
-        [Some(x.like(dx, x.shape())), Some(x.like(scale, [d])), Some(x.like(shift, [d]))]
+    let (kernels, moments) = (call.kernels, call.kernels.moments(&x));
+    let columns = [moments.clone(), call.input(scale), call.input(shift)];
+    let y = call.finish(kernels.batch_norm(&x, &columns, slope), move |grad, _| {
+        kernels.batch_norm_gradient(&x, &columns, slope, grad).map(Some)
     });
-    (y, reported)
+    (y, moments.into_tensor())
 }
 
 /// As [`batch_norm`], with the given means above the given variances: [2, d].
@@ -46,27 +46,27 @@ pub fn batch_norm_with(
     shift: &Tensor<1>,
     activation: Activation,
 ) -> Tensor<2> {
-    assert_eq!(moments.dims(), [2, checked_width(x, scale, shift)]);
+    check_widths(x, scale, shift);
+    assert_eq!(moments.dims(), [2, x.dims()[1]], "a mean and a variance per column");
     let needs_no_gradient = !x.is_autodiff() && !scale.is_autodiff() && !shift.is_autodiff();
-    let Some((mut call, x)) = Call::start_on_host(x).filter(|_| needs_no_gradient) else {
+    let (Some((mut call, x)), Some(slope)) =
+        (Call::start(x).filter(|_| needs_no_gradient), activation.slope())
+    else {
         return portable::batch_norm(x, moments, scale, shift, activation);
     };
-    let (scale, shift, moments) = (call.input(scale), call.input(shift), values(moments));
-    let y = cpu::by_column(&x.floats(), &moments, &scale.floats(), &shift.floats(), activation);
-    x.like(y, x.shape()).into_tensor()
+    let moments = Array::new(moments.clone());
+    moments.assert_goes_with(&x);
+    let columns = [moments, call.input(scale), call.input(shift)];
+    call.kernels.batch_norm(&x, &columns, slope).into_tensor()
 }
 
 /// `scale · (x − mean) / √(variance + ε) + shift`, with each row's own statistics.
 pub fn layer_norm(x: &Tensor<2>, scale: &Tensor<1>, shift: &Tensor<1>) -> Tensor<2> {
-    let d = checked_width(x, scale, shift);
-    let Some((mut call, x)) = Call::start_on_host(x) else {
-        return portable::layer_norm(x, scale, shift);
-    };
-    let (scale, shift) = (call.input(scale), call.input(shift));
-    let y = cpu::by_row(&x.floats(), &scale.floats(), &shift.floats());
-    call.finish(x.like(y, x.shape()), move |grad, _| {
-        let [dx, scale, shift] = cpu::by_row_gradient(&x.floats(), &scale.floats(), &grad.floats());
-        [Some(x.like(dx, x.shape())), Some(x.like(scale, [d])), Some(x.like(shift, [d]))]
+    check_widths(x, scale, shift);
+    let Some((mut call, x)) = Call::start(x) else { return portable::layer_norm(x, scale, shift) };
+    let (kernels, scale, shift) = (call.kernels, call.input(scale), call.input(shift));
+    call.finish(kernels.layer_norm(&x, &scale, &shift), move |grad, _| {
+        kernels.layer_norm_gradient(&x, &scale, &grad).map(Some)
     })
 }
 
@@ -84,8 +84,7 @@ pub fn unit_rows(x: &Tensor<2>) -> Tensor<2> {
     })
 }
 
-fn checked_width(x: &Tensor<2>, scale: &Tensor<1>, shift: &Tensor<1>) -> usize {
+fn check_widths(x: &Tensor<2>, scale: &Tensor<1>, shift: &Tensor<1>) {
     let d = x.dims()[1];
     assert_eq!([scale.dims(), shift.dims()], [[d], [d]], "one scale and shift per column");
-    d
 }

@@ -198,9 +198,14 @@ impl Pattern {
     /// The row of each entry.
     pub fn entry_rows(&self) -> &[u32] {
         self.0.entry_rows.get_or_init(|| {
-            let mut rows = vec![0; self.entries()];
-            for row in 0..self.rows() {
-                rows[self.span(row)].fill(row as u32);
+            // Counts the rows that begin at each entry, and adds up: no branch depends on a row.
+            let mut rows = vec![0; self.entries() + 1];
+            self.0.offsets[1..].iter().for_each(|&start| rows[start as usize] += 1);
+            rows.pop();
+            let mut row = 0;
+            for begun in &mut rows {
+                row += *begun;
+                *begun = row;
             }
             rows
         })

@@ -15,6 +15,7 @@ use crate::pattern::Pattern;
 fn indices(list: &[u32], device: &Device) -> Tensor<1, Int> {
     let list: Vec<i64> = list.iter().map(|&index| index.into()).collect();
     let shape = [list.len()];
+    crate::traffic::count_upload();
     Tensor::from_data(TensorData::new(list, shape), device)
 }
 
@@ -47,17 +48,12 @@ pub fn entry_dots(pattern: &Pattern, left: &Tensor<2>, right: &Tensor<2>) -> Ten
     (take(left, pattern.entry_rows()) * take(right, pattern.columns())).sum_dim(1)
 }
 
-/// Each entry's row's column maxima, as a constant. Not every backend can scatter a maximum.
+/// Each entry's row's column maxima, as a constant.
 fn maxima_by_entry(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
-    let (d, mut numbers) = (x.dims()[1], values(x));
-    for span in (0..pattern.rows()).map(|row| pattern.span(row)) {
-        for column in 0..d {
-            let cells = span.clone().map(|entry| entry * d + column);
-            let top = cells.clone().map(|cell| numbers[cell]).fold(f32::MIN, f32::max);
-            cells.for_each(|cell| numbers[cell] = top);
-        }
-    }
-    constant(numbers, x.dims(), &x.device())
+    let (x, rows) = (x.clone().without_autodiff(), pattern.entry_rows());
+    let (device, shape) = (x.device(), [pattern.rows(), x.dims()[1]]);
+    let lowest = Tensor::full(shape, f32::MIN, &device);
+    take(&lowest.select_assign(0, indices(rows, &device), x, IndexingUpdateOp::Max), rows)
 }
 
 pub fn segment_max(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {

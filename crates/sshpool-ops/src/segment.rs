@@ -2,9 +2,9 @@
 
 use burn::tensor::Tensor;
 
-use crate::array::column;
 use crate::autodiff::Call;
 use crate::cpu::segment as cpu;
+use crate::device::upload;
 use crate::pattern::Pattern;
 use crate::portable;
 use crate::sparse::{gather, propagate};
@@ -20,8 +20,8 @@ pub fn segment_mean(pattern: &Pattern, x: &Tensor<2>) -> Tensor<2> {
     for span in (0..pattern.rows()).map(|row| pattern.span(row)) {
         shares[span.clone()].fill(1.0 / span.len() as f32);
     }
-    let shares = (!shares.is_empty()).then(|| column(shares, &x.device()));
-    propagate(pattern, shares.as_ref(), x)
+    let shares = (!shares.is_empty()).then(|| upload(&[pattern], [shares], &x.device()));
+    propagate(pattern, shares.as_ref().map(|[shares]| shares), x)
 }
 
 /// The column maxima over each row's entries: [entries, d] → [rows, d].

@@ -63,6 +63,12 @@ macro_rules! by_tiles {
 }
 pub(crate) use {by_tiles, vectorised};
 
+/// `W` numbers from `at` on.
+#[inline(always)]
+pub fn tile<const W: usize>(matrix: &[f32], at: usize) -> [f32; W] {
+    *matrix[at..].first_chunk().expect("a tile lies within the row")
+}
+
 /// `a · b + c`. Without the instruction, `mul_add` would be a slow library call.
 #[inline(always)]
 pub fn fma<S: Simd>(a: f32, b: f32, c: f32) -> f32 {

@@ -3,26 +3,8 @@
 
 use std::io::Write;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use burn::tensor::Device;
-
-static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
-static READ_BACKS: AtomicUsize = AtomicUsize::new(0);
-
-#[cfg(feature = "gpu")]
-pub(crate) fn count_launch() {
-    LAUNCHES.fetch_add(1, Relaxed);
-}
-
-pub(crate) fn count_read_back() {
-    READ_BACKS.fetch_add(1, Relaxed);
-}
-
-/// This crate's GPU kernel launches so far, and its read-backs from any device.
-pub fn launches_and_read_backs() -> [usize; 2] {
-    [LAUNCHES.load(Relaxed), READ_BACKS.load(Relaxed)]
-}
 
 /// A device of every backend in this build, by name. Says so when one has none.
 pub fn devices() -> &'static [(&'static str, Device)] {
@@ -37,6 +19,8 @@ pub fn devices() -> &'static [(&'static str, Device)] {
             ("wgpu", Device::wgpu_options().init().ok()),
             #[cfg(feature = "tch")]
             ("tch", Some(Device::libtorch())),
+            #[cfg(feature = "tch")]
+            ("tch-cuda", Device::enumerate(burn::tensor::DeviceType::LibTorch).into_vec().pop()),
             #[cfg(feature = "cuda")]
             ("cuda", Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec().pop()),
         ];
@@ -50,7 +34,9 @@ pub fn devices() -> &'static [(&'static str, Device)] {
 
 fn present(name: &str, device: Option<Device>) -> Option<Device> {
     if device.is_none() {
-        assert!(std::env::var_os("SSHPOOL_SKIP_NO_BACKEND").is_none(), "{name} has no device");
+        // Any machine can have a wgpu device, if only in software.
+        let is_required = std::env::var_os("SSHPOOL_SKIP_NO_BACKEND").is_some() && name == "wgpu";
+        assert!(!is_required, "{name} has no device");
         // Written directly, as the test harness hides what `eprintln!` prints.
         let _ = writeln!(std::io::stderr(), "\nSKIPPED: the {name} backend has no device here");
     }

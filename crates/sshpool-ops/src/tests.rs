@@ -1,9 +1,10 @@
 //! Each tuned kernel against the portable version on the CPU: values and gradients.
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use crate::check::{evaluate, noise};
 use crate::testing::{assert_close, assert_panics, devices};
 use crate::*;
 
@@ -11,11 +12,6 @@ use crate::*;
 const WIDTHS: [usize; 4] = [1, 7, 20, 115];
 
 type Operation<'a> = &'a dyn Fn(&[Tensor<2>]) -> Tensor<2>;
-
-fn noise(count: usize, seed: u64) -> Vec<f32> {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    (0..count).map(|_| rng.random_range(-1.0..1.0)).collect()
-}
 
 /// 60 rows, of which some are empty, first and last included, and one is a hub of degree 5,000.
 fn awkward_pattern() -> Pattern {
@@ -29,19 +25,6 @@ fn awkward_pattern() -> Pattern {
         (0..degree).map(|_| rng.random_range(0..5100)).collect()
     };
     Pattern::from_rows((0..60).map(&mut row), 5101)
-}
-
-/// The output, then each input's gradient of a random weighting of it.
-fn evaluate(operation: Operation, shapes: &[[usize; 2]], device: &Device) -> Vec<Vec<f32>> {
-    let input = |(seed, &[rows, d]): (u64, &[usize; 2])| {
-        constant(noise(rows * d, seed), [rows, d], device).autodiff().require_grad()
-    };
-    let inputs: Vec<_> = (0..).zip(shapes).map(input).collect();
-    let output = operation(&inputs);
-    let probe = constant(noise(output.shape().num_elements(), 99), output.dims(), device);
-    let grads = (output.clone() * probe).sum().backward();
-    let grads = inputs.iter().map(|input| values(&input.grad(&grads).expect("a gradient")));
-    std::iter::once(values(&output)).chain(grads).collect()
 }
 
 fn instruction_sets() -> Vec<pulp::Arch> {
@@ -177,6 +160,53 @@ fn attention_within_graphs() {
 }
 
 #[test]
+fn summaries_with_and_without_a_gate() {
+    let p = &awkward_pattern();
+    let stock = |t: &[Tensor<2>]| without_kernels(|| summarise(p, &t[0], &t[1], t.get(2)).0);
+    for d in WIDTHS {
+        let shapes = [[p.width(), d], [p.rows(), d], [p.width(), 1]];
+        for shapes in [&shapes[..2], &shapes] {
+            check(shapes, &|t| summarise(p, &t[0], &t[1], t.get(2)).0, &stock);
+        }
+    }
+}
+
+#[test]
+fn every_device_is_right_on_a_graph_and_a_hub_of_70_000() {
+    for case in check::cases() {
+        for (name, device) in devices() {
+            let difference = case.difference(device, &devices()[0].1);
+            assert!(difference <= check::TOLERANCE, "{} on {name}: {difference}", case.name);
+        }
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_bit() {
+    let (graphs, d) = (&Pattern::segments(vec![0, 1, 1, 900, 5101]), 115);
+    let star = |row: u32| {
+        (0..if row % 999 == 7 { 5000 } else { row % 9 }).map(move |at| (row + 31 * at) % 5101)
+    };
+    let edges = &Pattern::from_rows((0..5101).map(star), 5101);
+    let model: Operation = &|t| {
+        let mixed = propagate_with_self(edges, Some(&attend(edges, &t[0], &t[0])), &t[0]);
+        let wide = linear(&mixed, &t[1], Some(&vector(&t[2])), Activation::Relu);
+        let normal = batch_norm(&wide, &vector(&t[2]), &vector(&t[2]), Activation::Relu).0;
+        let x =
+            blend([0.5, 1.0], &linear(&normal, &t[1].clone().t(), None, Activation::Tanh), &mixed);
+        let sums = summarise(graphs, &x, &segment_max(graphs, &x), Some(&select(&x, &t[1]).gate)).0;
+        attend_within([&Pattern::segments(vec![0, 1, 2, 3, 4]), graphs], &sums, &x)
+    };
+    for (name, device) in devices().iter().filter(|(name, _)| ["cpu", "ndarray"].contains(name)) {
+        let on = |threads| {
+            with_threads(threads, || evaluate(model, &[[5101, d], [d, 128], [1, 128]], device))
+        };
+        let alone = on(1);
+        assert!([2, 3, 7].into_iter().all(|threads| on(threads) == alone), "{name}");
+    }
+}
+
+#[test]
 fn softmax_and_attention() {
     let p = &awkward_pattern();
     // Scores of ±100 would overflow a softmax that did not subtract the largest.
@@ -205,9 +235,14 @@ fn equal_maxima_share_the_gradient() {
 #[test]
 fn dense_layers() {
     use Activation::*;
-    for (n, d, e, f) in
-        [(1, 1, 1, Identity), (301, 7, 20, Relu), (33, 20, 115, Tanh), (6, 115, 3, LeakyRelu(0.2))]
-    {
+    for (n, d, e, f) in [
+        (1, 1, 1, Identity),
+        (301, 7, 20, Relu),
+        (33, 20, 115, Tanh),
+        (6, 115, 3, LeakyRelu(0.2)),
+        (101, 256, 48, Relu),
+        (203, 9, 256, LeakyRelu(0.2)),
+    ] {
         check(
             &[[n, d], [d, e], [1, e]],
             &|t| linear(&t[0], &t[1], Some(&vector(&t[2])), f),
@@ -355,7 +390,7 @@ fn a_shape_must_hold_its_values() {
 fn inputs_of_another_element_type_or_device_are_refused() {
     use burn::tensor::FloatDType;
 
-    let tuned: Vec<_> = devices().iter().filter(|(name, _)| *name != "tch").collect();
+    let tuned: Vec<_> = devices().iter().filter(|(name, _)| !name.starts_with("tch")).collect();
     for (at, (name, device)) in tuned.iter().enumerate() {
         let x = column(vec![1.0, 2.0], device);
         let other =

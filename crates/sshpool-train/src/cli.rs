@@ -5,7 +5,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use sshpool_fit::{BACKENDS, Method};
 
 use crate::commands::{backends, convert, cv, explain, inspect, predict, preset, report, train};
-use crate::output::{Destination, print};
+use crate::output::print;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,8 +43,8 @@ enum Command {
     Report(report::Options),
     /// Write a data set as JSON Lines or TU
     Convert(convert::Options),
-    /// List the backends of this build, and their devices
-    Backends(Destination),
+    /// List the backends of this build, and their devices, or check them
+    Backends(backends::Options),
     /// Print a preset as a commented TOML file to start from
     Preset(preset::Options),
     /// Print a completion script for a shell
@@ -81,7 +81,7 @@ pub fn run(methods: &[Method]) -> Result<()> {
         Command::Inspect(options) => inspect::run(&options, methods),
         Command::Report(options) => report::run(options),
         Command::Convert(options) => convert::run(&options, methods),
-        Command::Backends(destination) => backends::run(&destination),
+        Command::Backends(options) => backends::run(&options),
         Command::Preset(options) => preset::run(&options, methods),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 use sshpool_data::{Catalog, DataConfig, Dataset, Metric};
 use sshpool_fit::{Backend, Method, Settings};
@@ -76,6 +77,9 @@ pub struct FitOptions {
     /// cpu, ndarray, wgpu, tch, tch-cuda or cuda; NAME:N picks a device [default: cpu]
     #[arg(long)]
     backend: Option<Backend>,
+    /// Threads inside one fit; they change no result [default: the cores that --jobs leaves free]
+    #[arg(long, value_name = "N", value_parser = threads_parser())]
+    pub threads: Option<usize>,
     #[command(flatten)]
     pub config: ConfigOptions,
     /// Override the number of epochs
@@ -115,6 +119,10 @@ impl FitOptions {
         set_if_given(&mut settings, "study.fold_seed", self.fold_seed)?;
         Ok(settings)
     }
+}
+
+pub fn threads_parser() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=1024)
 }
 
 /// Sets a dotted key, if its flag was given.

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use burn::tensor::Device;
 use serde::Serialize;
 use sshpool_data::write_atomically;
 use sshpool_fit::{Backend, Method};
@@ -83,6 +84,17 @@ pub fn print(text: impl Display) -> Result<()> {
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     print(serde_json::to_string(value)?)
+}
+
+/// Opens a backend's device. Unless that is the CPU, it says which adapter it got.
+pub fn open_and_name(backend: Backend) -> Result<Device> {
+    let device = backend.open()?;
+    if sshpool_ops::is_gpu(&device) {
+        let adapter = backend.adapter(&device);
+        note(format_args!("backend {backend} runs on {}", adapter.name));
+        warn_all(adapter.warning());
+    }
+    Ok(device)
 }
 
 /// Where a method's fits run, for the record.

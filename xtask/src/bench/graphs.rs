@@ -51,7 +51,7 @@ pub const CLIQUE: Shape = |nodes| (0..nodes).flat_map(|a| (0..a).map(move |b| [a
 pub fn write_one(path: &Path, shape: Shape, nodes: usize) -> Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
     writeln!(out, r#"{{"y":0,"split":"train","edges":{:?}}}"#, shape(nodes))?;
-    for part in ["train", "valid", "test"] {
+    for part in ["train", "train", "train", "valid", "test"] {
         writeln!(out, r#"{{"y":1,"split":"{part}","edges":{:?}}}"#, PATH(5))?;
     }
     Ok(out.flush()?)

@@ -59,6 +59,10 @@ pub fn memory(bench: &Bench) -> Result<()> {
         let refusal = train(&path).env("SSHPOOL_MEMORY_GB", "0.015").output()?.stderr;
         let estimate = megabytes_needed(&String::from_utf8_lossy(&refusal))
             .with_context(|| format!("{model} states no estimate"))?;
+        if seconds(bench, train(&path))?.is_none() {
+            println!("| {model} | {estimate:.0} MB | refused | |");
+            continue;
+        }
         let peak = bench.per_epoch(&train(&path))?.megabytes;
         let peak = peak - bench.per_epoch(&train(&tiny))?.megabytes;
         println!("| {model} | {estimate:.0} MB | {peak:.0} MB | {:.2}× |", estimate / peak);

@@ -145,7 +145,6 @@ fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize
 }
 
 fn read_edges(object: &mut Object) -> Result<Vec<(usize, usize)>> {
-    let node = |value: &RawValue| count(value.get(), "a node");
     match (object.take(&["edge_index"]), object.take(&["edges"])) {
         (Some(index), None) => match list(index, "edge_index")?[..] {
             [] => Ok(Vec::new()),
@@ -179,9 +178,12 @@ fn read_edges(object: &mut Object) -> Result<Vec<(usize, usize)>> {
     }
 }
 
+fn node(value: &RawValue) -> Result<usize> {
+    count(&scalar(value, "a node")?.text, "a node")
+}
+
 fn nodes(row: &RawValue) -> Result<Vec<usize>> {
     limits::ITEMS.check(memchr::memchr_iter(b',', row.get().as_bytes()).count() + 1)?;
-    serde_json::from_str(row.get()).or_else(|_| {
-        list(row, "edge_index")?.into_iter().map(|node| count(node.get(), "a node")).collect()
-    })
+    serde_json::from_str(row.get())
+        .or_else(|_| list(row, "edge_index")?.into_iter().map(node).collect())
 }

@@ -92,7 +92,8 @@ impl Loader {
                 batches.flat_map(|batch| self.within_caps(batch, config)).collect()
             }
             None => {
-                let runs = Batch::evaluation_runs(&self.samples[self.range.clone()]);
+                let runs =
+                    Batch::evaluation_runs_on(&self.samples[self.range.clone()], &self.device);
                 let whole = |run: Range<usize>| Part {
                     graphs: order[run].to_vec(),
                     share: 1.0,

@@ -6,11 +6,13 @@ use std::time::Instant;
 use burn::data::dataloader::{DataLoader, Progress};
 use burn::module::Module;
 use burn::optim::{GradientsAccumulator, GradientsParams};
+use burn::tensor::Device;
 use burn::train::{
     EventProcessorTraining, InferenceStep, Learner, LearnerEvent, SupervisedLearningStrategy,
     SupervisedTrainingEventProcessor, TrainLoader, TrainingComponents, TrainingItem, ValidLoader,
 };
 use sshpool_data::{Epoch, Scores, Task};
+use sshpool_ops::DeviceFault;
 
 use super::checkpoint::CheckpointFile;
 use super::choice::Choice;
@@ -35,6 +37,7 @@ pub struct Course {
 pub struct KeepBest {
     pub config: TrainConfig,
     pub task: Arc<dyn Task>,
+    pub device: Device,
     pub random: SharedRandom,
     /// Graphs whose accuracy is recorded and never read.
     pub watched: Option<Loader>,
@@ -184,6 +187,8 @@ impl Run<'_> {
             }
             unread.push(self.learn_from(step.map_err(failure)?, &mut gradients));
             iteration += 1;
+            // A GPU starts on this step's gradients now, while the host prepares the next batch.
+            self.strategy.device.flush().map_err(DeviceFault::from)?;
 
             let progress = steps.progress();
             if unread.len() < STEPS_PER_READ_BACK && !progress.is_completed() {

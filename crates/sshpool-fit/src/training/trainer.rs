@@ -76,6 +76,7 @@ impl Trainer<'_> {
         let strategy = Arc::new(KeepBest {
             config: config.clone(),
             task: self.task.clone(),
+            device: self.device.clone(),
             random,
             watched: (self.watch_test && test.num_items() > 0).then_some(test),
             chooses: self.stop_after.is_none(),

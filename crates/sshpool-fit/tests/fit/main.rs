@@ -7,3 +7,4 @@ mod errors;
 mod every_predictor;
 mod observers;
 mod support;
+mod traffic;

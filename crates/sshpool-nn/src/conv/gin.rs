@@ -1,7 +1,7 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
-use sshpool_ops::Activation::{self, Relu};
-use sshpool_ops::{Pattern, activate, gather, propagate};
+use sshpool_ops::Activation::{self, Identity, Relu};
+use sshpool_ops::{Pattern, activate, gather, linear, propagate};
 
 use crate::layer::{linear::Linear, norm::BatchNorm};
 use crate::{Edges, Init, Pass, SparseRows};
@@ -60,10 +60,35 @@ impl Gin {
             }
             None => edges.with_self_times(x),
         };
+        self.update(&sums, &self.hidden.weight.val(), activation, pass)
+    }
+
+    /// [`Self::then`] for X = `narrow` · `matrix`, without edge features and without forming X.
+    ///
+    /// (A + I) X W₁ = ((A + I) narrow) (matrix W₁), which spares a product as wide as the layer.
+    pub(crate) fn of_product(
+        &self,
+        [narrow, matrix]: [&Tensor<2>; 2],
+        edges: &Edges,
+        activation: Activation,
+        pass: &Pass,
+    ) -> Tensor<2> {
+        let weight = linear(matrix, &self.hidden.weight.val(), None, Identity);
+        self.update(&edges.with_self_times(narrow), &weight, activation, pass)
+    }
+
+    fn update(
+        &self,
+        sums: &Tensor<2>,
+        weight: &Tensor<2>,
+        then: Activation,
+        pass: &Pass,
+    ) -> Tensor<2> {
+        let project = |activation| linear(sums, weight, self.hidden.bias().as_ref(), activation);
         let hidden = match &self.norm {
-            Some(norm) => norm.then(&self.hidden.forward(&sums), Relu, pass),
-            None => self.hidden.then(&sums, Relu),
+            Some(norm) => norm.then(&project(Identity), Relu, pass),
+            None => project(Relu),
         };
-        self.output.then(&hidden, activation)
+        self.output.then(&hidden, then)
     }
 }

@@ -5,9 +5,11 @@ use std::sync::{Arc, OnceLock};
 use burn::tensor::{Device, Tensor};
 use sshpool_data::Adjacency;
 use sshpool_ops::{
-    Pattern, column, gather, propagate, propagate_with_self, scale_rows, segment_sum, values,
+    Pattern, column, gather, propagate, propagate_with_self, scale_rows, segment_sum, upload,
+    values,
 };
 
+use super::matrix::with_loops;
 use super::{HostMatrix, runs};
 
 /// A symmetric adjacency matrix A, with an entry for each direction of an edge.
@@ -96,8 +98,12 @@ impl Edges {
         }
         // Fixed weights are normalised on the host.
         let (pattern, weights) = self.normalised.get_or_init(|| {
-            let matrix = self.to_host().with_loops().normalised();
-            (matrix.pattern, column(matrix.values, &x.device()))
+            let matrix = match self.weights {
+                Some(_) => self.to_host().with_loops().normalised(),
+                None => HostMatrix::normalised_ones(&self.pattern),
+            };
+            let [weights] = upload(&[&matrix.pattern], [matrix.values], &x.device());
+            (matrix.pattern, weights)
         });
         propagate(pattern, Some(weights), x)
     }
@@ -130,12 +136,12 @@ impl Edges {
         if steps == 0 {
             return x.clone();
         }
-        let HostMatrix { pattern, mut values } =
-            HostMatrix::ones(self.pattern.clone()).with_loops();
+        let pattern = with_loops(&self.pattern);
+        let mut values = vec![0.0; pattern.entries()];
         for span in (0..pattern.rows()).map(|node| pattern.span(node)) {
             values[span.clone()].fill(1.0 / span.len() as f32);
         }
-        let shares = column(values, &x.device());
+        let [shares] = upload(&[&pattern], [values], &x.device());
         (0..steps).fold(x.clone().without_autodiff(), |x, _| propagate(&pattern, Some(&shares), &x))
     }
 

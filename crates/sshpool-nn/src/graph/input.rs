@@ -6,12 +6,16 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use sshpool_data::{EncodedGraph, FeatureRows};
-use sshpool_ops::{Pattern, column, propagate};
+use sshpool_ops::{Pattern, is_gpu, propagate, upload};
 
 use super::{Edges, GraphBatch};
 
 /// A batch for evaluation ends at this many nodes, so that its features stay in cache.
 const EVALUATION_NODES: usize = 2048;
+/// A GPU pays for each launch instead, however little that does.
+const EVALUATION_NODES_ON_GPU: usize = 32_768;
+/// Each edge may get rows of its own, so dense graphs end a batch sooner.
+const EVALUATION_EDGES: usize = 65_536;
 
 /// Whatever a method works out once for each graph, such as a coding tree.
 pub type Prepared = Arc<dyn Any + Send + Sync>;
@@ -40,13 +44,14 @@ pub struct SparseRows {
 }
 
 impl SparseRows {
-    /// `None` if there are no rows.
-    fn stack(parts: &[&FeatureRows], device: &Device) -> Option<Self> {
+    /// `None` if there are no rows. On a GPU, the patterns `beside` go up in the same buffer.
+    fn stack(parts: &[&FeatureRows], beside: &[&Pattern], device: &Device) -> Option<Self> {
         let columns = parts.iter().map(|part| &part.columns[..]).collect::<Vec<_>>().concat();
         let values = parts.iter().map(|part| &part.values[..]).collect::<Vec<_>>().concat();
         let first = parts.first().filter(|_| !columns.is_empty())?;
         let pattern = Pattern::uniform(columns, first.per_row, first.width);
-        Some(Self { pattern, values: column(values, device) })
+        let [values] = upload(&[beside, &[&pattern]].concat(), [values], device);
+        Some(Self { pattern, values })
     }
 
     /// X W: [features, d] → [rows, d].
@@ -81,23 +86,37 @@ impl Batch {
         let nodes: Vec<_> = graphs().map(|graph| &graph.nodes).collect();
         let arcs: Vec<_> = graphs().filter_map(|graph| graph.arcs.as_ref()).collect();
         Self {
-            nodes: SparseRows::stack(&nodes, device).expect("a batch has a graph"),
-            arcs: SparseRows::stack(&arcs, device),
+            nodes: SparseRows::stack(&nodes, &[edges.pattern(), &members], device)
+                .expect("a batch has a graph"),
+            arcs: SparseRows::stack(&arcs, &[], device),
             edges,
             graphs: members,
             prepared: samples.iter().filter_map(|sample| sample.prepared.clone()).collect(),
         }
     }
 
-    /// Cuts a list of graphs into runs that each make a good batch to evaluate.
+    /// Cuts a list of graphs into runs that each make a good batch to evaluate on a CPU.
     pub fn evaluation_runs<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Vec<Range<usize>> {
-        let (mut runs, mut run, mut nodes) = (Vec::new(), 0..0, 0);
+        Self::runs(samples, EVALUATION_NODES)
+    }
+
+    /// Like [`Self::evaluation_runs`], for any device.
+    pub fn evaluation_runs_on<'a>(
+        samples: impl IntoIterator<Item = &'a Sample>,
+        device: &Device,
+    ) -> Vec<Range<usize>> {
+        Self::runs(samples, if is_gpu(device) { EVALUATION_NODES_ON_GPU } else { EVALUATION_NODES })
+    }
+
+    fn runs<'a>(samples: impl IntoIterator<Item = &'a Sample>, enough: usize) -> Vec<Range<usize>> {
+        let (mut runs, mut run, mut nodes, mut edges) = (Vec::new(), 0..0, 0, 0);
         for sample in samples {
             run.end += 1;
             nodes += sample.graph.adjacency.node_count();
-            if nodes >= EVALUATION_NODES {
+            edges += sample.graph.adjacency.edge_count();
+            if nodes >= enough || edges >= EVALUATION_EDGES {
                 runs.push(run.clone());
-                (run.start, nodes) = (run.end, 0);
+                (run.start, nodes, edges) = (run.end, 0, 0);
             }
         }
         runs.extend((!run.is_empty()).then_some(run));

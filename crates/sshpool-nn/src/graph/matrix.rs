@@ -79,6 +79,17 @@ impl HostMatrix {
         Self { pattern: Pattern::new(offsets, columns, nodes), values }
     }
 
+    /// `ones(pattern).with_loops().normalised()`, in fewer passes.
+    pub fn normalised_ones(pattern: &Pattern) -> Self {
+        let pattern = with_loops(pattern);
+        let degrees = pattern.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as f32);
+        let scale: Vec<f32> = degrees.map(|degree| degree.sqrt().recip()).collect();
+        // By entry, as a loop for each short row would mostly be mispredicted.
+        let ends = pattern.entry_rows().iter().zip(pattern.columns());
+        let values = ends.map(|(&from, &to)| scale[from as usize] * scale[to as usize]).collect();
+        Self { pattern, values }
+    }
+
     /// D^-½ A D^-½, where D holds the row sums.
     pub fn normalised(mut self) -> Self {
         let pattern = &self.pattern;
@@ -92,4 +103,21 @@ impl HostMatrix {
         }
         self
     }
+}
+
+/// A square pattern with its diagonal, which comes last in each row.
+pub(crate) fn with_loops(pattern: &Pattern) -> Pattern {
+    let (nodes, mut count) = (pattern.rows(), 0);
+    let (mut offsets, mut columns) = (vec![0; nodes + 1], vec![0; pattern.entries() + nodes]);
+    for node in 0..nodes {
+        for &other in pattern.row(node) {
+            columns[count] = other;
+            count += usize::from(other as usize != node);
+        }
+        columns[count] = node as u32;
+        count += 1;
+        offsets[node + 1] = count as u32;
+    }
+    columns.truncate(count);
+    Pattern::new(offsets, columns, nodes)
 }

@@ -1,6 +1,6 @@
 use burn::module::Module;
 use serde::{Deserialize, Serialize};
-use sshpool_ops::Activation::Relu;
+use sshpool_ops::{Activation::Relu, blend};
 
 use super::{Linear, Rows};
 use crate::conv::{Gcn, Gin};
@@ -68,9 +68,11 @@ impl Encoder {
         let mut x = self.embed.as_ref().map(|embed| embed.forward(&batch.nodes));
         for layer in &self.layers {
             x = Some(match (layer, x) {
-                (Layer::Gin(gin), Some(x)) => {
-                    gin.then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass) + x
-                }
+                (Layer::Gin(gin), Some(x)) => blend(
+                    [1.0; 2],
+                    &gin.then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass),
+                    &x,
+                ),
                 (Layer::Gcn(gcn), x) => {
                     let input = x.as_ref().map_or(&batch.nodes as &dyn Rows, |x| x);
                     gcn.then(input, &batch.edges, Relu)

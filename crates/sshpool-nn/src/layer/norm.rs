@@ -1,6 +1,6 @@
 use burn::module::{Flag, Module, Param, RunningState};
 use burn::tensor::Tensor;
-use sshpool_ops::{Activation, batch_norm, batch_norm_with, layer_norm};
+use sshpool_ops::{Activation, batch_norm, batch_norm_with, blend, layer_norm};
 
 use super::freezing::{is_frozen, set_now};
 use crate::{Init, Pass};
@@ -40,7 +40,7 @@ impl BatchNorm {
             return batch_norm_with(x, &running, &scale, &shift, activation);
         }
         let (y, moments) = batch_norm(x, &scale, &shift, activation);
-        set_now(&self.moments, running * (1.0 - Self::MOMENTUM) + moments * Self::MOMENTUM);
+        set_now(&self.moments, blend([1.0 - Self::MOMENTUM, Self::MOMENTUM], &running, &moments));
         y
     }
 }

@@ -1,10 +1,11 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
-use sshpool_ops::{Activation::Relu, segment_sum};
+use sshpool_ops::Activation::{Identity, Relu};
+use sshpool_ops::{constant, linear, segment_sum};
 
 use crate::conv::Gin;
-use crate::layer::{BatchNorm, Head, Linear};
+use crate::layer::{BatchNorm, Head, Linear, Rows};
 use crate::{AnyNetwork, Architecture, Batch, DataShape, Init, Network, Output, Pass};
 
 /// GIN (Xu et al. 2019): X_t = ReLU(GIN(X_{t−1})), and the head sees every layer's sum of rows.
@@ -47,15 +48,41 @@ impl Architecture for GinSettings {
     }
 }
 
+impl GinNetwork {
+    /// Each graph's sum of X₀, and X₁.
+    fn first_layer(&self, batch: &Batch, pass: &Pass) -> (Tensor<2>, Tensor<2>) {
+        let [inputs, width] = self.embed.weight.dims();
+        if batch.arcs.is_some() || width < 64 || 2 * inputs >= width {
+            let x = self.embed.forward(&batch.nodes);
+            let sums = segment_sum(&batch.graphs, &x);
+            return (sums, self.layers[0].then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass));
+        }
+        // With few inputs and a wide layer, it pays to keep X₀ = [X 1] [W; b] as its two factors.
+        let device = batch.nodes.values.device();
+        let copy = (0..inputs).flat_map(|row| (0..=inputs).map(move |at| f32::from(at == row)));
+        let copy = constant(copy.collect(), [inputs, inputs + 1], &device);
+        let one = constant(
+            (0..=inputs).map(|at| f32::from(at == inputs)).collect(),
+            [inputs + 1],
+            &device,
+        );
+        let narrow = batch.nodes.project(&copy, Some(&one), Identity);
+        let bias = self.embed.bias().expect("the embedding has a bias").unsqueeze();
+        let matrix = Tensor::cat(vec![self.embed.weight.val(), bias], 0);
+        let sums = linear(&segment_sum(&batch.graphs, &narrow), &matrix, None, Identity);
+        (sums, self.layers[0].of_product([&narrow, &matrix], &batch.edges, Relu, pass))
+    }
+}
+
 impl Network for GinNetwork {
     fn forward(&self, batch: &Batch, pass: &mut Pass) -> Output {
-        let mut x = self.embed.forward(&batch.nodes);
-        let mut sums = vec![segment_sum(&batch.graphs, &x)];
-        for layer in &self.layers {
+        let (first_sums, mut x) = self.first_layer(batch, pass);
+        let mut sums = vec![first_sums, segment_sum(&batch.graphs, &x)];
+        for layer in &self.layers[1..] {
             x = layer.then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass);
             sums.push(segment_sum(&batch.graphs, &x));
         }
-        let sums = self.norm.then(&Tensor::cat(sums, 1), sshpool_ops::Activation::Identity, pass);
+        let sums = self.norm.then(&Tensor::cat(sums, 1), Identity, pass);
         self.head.forward(sums, pass)
     }
 }

@@ -140,24 +140,25 @@ fn merge_edges(members: &Pattern, edges: &Edges, device: &Device) -> Edges {
         members.row(coarse).iter().for_each(|&node| coarse_of[node as usize] = coarse as u32);
     }
     let (fine, count) = (edges.pattern(), members.rows());
-    let (mut offsets, mut columns) = (vec![0], Vec::new());
+    let (mut offsets, mut columns, mut entries) = (vec![0], vec![0; fine.entries() + 1], 0);
     // One past the entry that each coarse column last had: within the current row, or before it.
     let (mut latest, mut merged_into) = (vec![0; count], vec![0; fine.entries()]);
     for coarse in 0..count {
-        let start = columns.len() as u32;
+        let start = entries as u32;
         for node in members.row(coarse).iter().map(|&node| node as usize) {
             for (merged, &other) in merged_into[fine.span(node)].iter_mut().zip(fine.row(node)) {
+                // Writing every column and advancing only past the new ones needs no branch.
                 let other = coarse_of[other as usize];
-                if latest[other as usize] <= start {
-                    columns.push(other);
-                    latest[other as usize] = columns.len() as u32;
-                }
-                *merged = latest[other as usize] - 1;
+                let (latest, before) = (&mut latest[other as usize], entries);
+                columns[entries] = other;
+                entries += usize::from(*latest <= start);
+                *latest = if entries > before { entries as u32 } else { *latest };
+                *merged = *latest - 1;
             }
         }
-        offsets.push(columns.len() as u32);
+        offsets.push(entries as u32);
     }
-    let entries = columns.len();
+    columns.truncate(entries);
     let weights = (entries > 0).then(|| match edges.weights() {
         Some(weights) => propagate_back(&Pattern::uniform(merged_into, 1, entries), None, weights),
         None => {

@@ -3,7 +3,7 @@
 use burn::module::Module;
 use burn::tensor::Device;
 use sshpool_data::{EncodedGraph, Task, softmax};
-use sshpool_ops::values;
+use sshpool_ops::{catch_device_fault, values};
 
 use super::seam::{Lesson, NetworkTrainer, Prediction, Predictor};
 use crate::tensors::{replace_tensors, tensors_of};
@@ -29,7 +29,8 @@ impl Predictor for AnyNetwork {
     ) -> Result<Vec<Prediction>> {
         let samples = self.samples(graphs)?;
         let samples: Vec<_> = samples.iter().collect();
-        Ok(self.evaluate(&samples, &|outputs| task.decode(outputs), device, observe))
+        let decode = |outputs: &[f32]| task.decode(outputs);
+        Ok(catch_device_fault(|| self.evaluate(&samples, &decode, device, observe))?)
     }
 
     fn has_embeddings(&self) -> bool {
@@ -68,7 +69,7 @@ impl AnyNetwork {
         mut observe: Option<&mut dyn FnMut(Trace)>,
     ) -> Vec<Prediction> {
         let mut predictions = Vec::with_capacity(samples.len());
-        for batch in Batch::evaluation_runs(samples.iter().copied()) {
+        for batch in Batch::evaluation_runs_on(samples.iter().copied(), device) {
             let graphs = batch.len();
             let mut pass = if observe.is_some() { Pass::tracing() } else { Pass::evaluation() };
             let output = self.forward(&Batch::new(&samples[batch], device), &mut pass);

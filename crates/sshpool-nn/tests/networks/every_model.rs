@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::json;
 use sshpool_data::{Catalog, DataConfig, EncodedGraph, FeatureConfig, FeatureEncoder};
 use sshpool_nn::*;
-use sshpool_ops::testing::{assert_close, devices, launches_and_read_backs};
+use sshpool_ops::testing::{assert_close, devices};
 use sshpool_ops::values;
 
 use crate::support::*;
@@ -221,21 +221,26 @@ fn a_saved_model_predicts_as_before() {
     }
 }
 
-/// The counters are process-wide, so this needs to run alone: `cargo xtask bench gpu`.
 #[test]
-#[ignore = "counts need a process of their own"]
-fn launches_and_read_backs_per_step() {
-    let graphs: Vec<_> = (30..46).map(of_size).collect();
-    for (backend, device) in devices().iter().filter(|(name, _)| ["wgpu", "cuda"].contains(name)) {
-        let config = ModelConfig::default();
-        let network = build(METHODS[0], &config, &device.clone().autodiff());
-        let (batch, before) = (batch(&network, &graphs, device), launches_and_read_backs());
-        training_loss(&network, &batch, &mut Random::seed_from_u64(0)).backward();
-        let [launches, read_backs] = [0, 1].map(|at| launches_and_read_backs()[at] - before[at]);
-        let tensors = weights_of(&network, None).len();
-        println!(
-            "{backend}: {launches} launches, at most {tensors} more for Adam, {read_backs} read-backs"
-        );
-        assert_eq!(read_backs, config.clusters.len());
+fn a_wide_gin_on_few_features_is_the_gin_of_its_equations() {
+    let graphs = [5, 12, 30].map(of_size);
+    let mut config = ModelConfig::default();
+    config.width = 64;
+    let network = build(Method::find(METHODS, "gin").unwrap(), &config, cpu());
+    // Moved off their start, at which every bias is 0.
+    let mut weights = weights_of(&network, None);
+    for (seed, (_, numbers)) in (0..).zip(weights.values_mut()) {
+        let changes = noise(numbers.len(), seed);
+        numbers.iter_mut().zip(changes).for_each(|(number, change)| *number += 0.05 * change);
     }
+    let network = replace_weights(network, weights).unwrap();
+    // Edge features, which this network has no weights for, make it form X₀.
+    let with_arcs = graphs.clone().map(|mut graph| {
+        graph.arcs =
+            Some(sshpool_data::FeatureRows::dense(1, vec![0.0; graph.adjacency.targets().len()]));
+        graph
+    });
+    let [factored, plain] = [&graphs, &with_arcs].map(|graphs| logits(&network, graphs));
+    assert_ne!(factored, plain, "they are rounded differently");
+    assert_close("logits", &factored, &plain, 1e-4);
 }

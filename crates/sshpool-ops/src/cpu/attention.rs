@@ -2,17 +2,25 @@
 
 use pulp::Simd;
 
+use super::blocks::rows;
 use super::matmul::{Left, Right, multiply, product_over_rows};
 use crate::pattern::Pattern;
 use crate::simd::{exp, vectorised};
+use crate::threads;
 
-/// The mixed rows, and each block's shares as [nodes, queries padded to whole vectors].
+/// Few queries go together, so that their scores stay in the cache.
+const QUERIES: usize = 64;
+
+/// For each run of a graph's queries: [nodes, queries padded to whole vectors].
+pub type Shares = Vec<Vec<f32>>;
+
+/// The mixed rows, and each graph's shares.
 pub fn forward(
     graphs: &[Pattern; 2],
     queries: &[f32],
     nodes: &[f32],
     d: usize,
-) -> (Vec<f32>, Vec<Vec<f32>>) {
+) -> (Vec<f32>, Vec<Shares>) {
     #[inline(always)]
     fn kernel<S: Simd>(
         simd: S,
@@ -30,11 +38,17 @@ pub fn forward(
         weighted_sums(simd, x, &shares, mixed, [d, lanes]);
         shares
     }
-    let (mut mixed, mut shares) = (vec![0.0; queries.len()], Vec::new());
-    for [asking, answering] in blocks(graphs, d) {
-        let (queries, x, mixed) = (&queries[asking.clone()], &nodes[answering], &mut mixed[asking]);
-        shares.push(vectorised!(kernel(queries, x, mixed, d)));
-    }
+    let (mut mixed, mut shares) = (vec![0.0; queries.len()], vec![Vec::new(); graphs[0].rows()]);
+    let parts = by_graph(&graphs[0], &mut mixed, d).zip(&mut shares).enumerate();
+    threads::each(worth(graphs, d), parts, |(graph, (mixed, shares))| {
+        let [queries, x] =
+            [(0, queries), (1, nodes)].map(|(at, all)| rows(all, &graphs[at].span(graph), d));
+        if !x.is_empty() {
+            for (queries, mixed) in queries.chunks(QUERIES * d).zip(mixed.chunks_mut(QUERIES * d)) {
+                shares.push(vectorised!(kernel(queries, x, mixed, d)));
+            }
+        }
+    });
     (mixed, shares)
 }
 
@@ -42,7 +56,7 @@ pub fn forward(
 pub fn gradients(
     graphs: &[Pattern; 2],
     [queries, nodes, grad]: [&[f32]; 3],
-    shares: &[Vec<f32>],
+    shares: &[Shares],
     d: usize,
 ) -> [Vec<f32>; 2] {
     #[inline(always)]
@@ -70,33 +84,37 @@ pub fn gradients(
         }
     }
     let (mut dq, mut dx) = (vec![0.0; queries.len()], vec![0.0; nodes.len()]);
-    for ([asking, answering], shares) in blocks(graphs, d).zip(shares) {
-        let inputs =
-            [&queries[asking.clone()], &nodes[answering.clone()], &grad[asking.clone()], shares];
-        let outputs = [&mut dq[asking], &mut dx[answering]];
-        vectorised!(kernel(inputs, outputs, d));
-    }
+    let parts = by_graph(&graphs[0], &mut dq, d).zip(by_graph(&graphs[1], &mut dx, d));
+    threads::each(worth(graphs, d), parts.enumerate(), |(graph, (dq, dx))| {
+        let (asking, x) = (graphs[0].span(graph), rows(nodes, &graphs[1].span(graph), d));
+        let [queries, grads] = [queries, grad].map(|all| rows(all, &asking, d).chunks(QUERIES * d));
+        let runs = queries.zip(grads).zip(dq.chunks_mut(QUERIES * d));
+        for (((queries, grad), dq), shares) in runs.zip(&shares[graph]) {
+            vectorised!(kernel([queries, x, grad, shares], [dq, &mut *dx], d));
+        }
+    });
     [dq, dx]
 }
 
-/// Where the numbers of some queries lie, and those of their graph's nodes, if it has any.
-///
-/// Few queries go together, so that their scores stay in the cache.
-fn blocks(graphs: &[Pattern; 2], d: usize) -> impl Iterator<Item = [std::ops::Range<usize>; 2]> {
-    const QUERIES: usize = 64;
-    let spans = (0..graphs[0].rows()).map(|graph| graphs.each_ref().map(|rows| rows.span(graph)));
-    spans.filter(|[_, answering]| !answering.is_empty()).flat_map(move |[asking, answering]| {
-        asking.clone().step_by(QUERIES).map(move |first| {
-            [first..asking.end.min(first + QUERIES), answering.clone()]
-                .map(|span| span.start * d..span.end * d)
-        })
+/// The rows of each graph.
+fn by_graph<'a>(
+    graphs: &Pattern,
+    mut all: &'a mut [f32],
+    d: usize,
+) -> impl Iterator<Item = &'a mut [f32]> {
+    (0..graphs.rows()).map(move |graph| {
+        all.split_off_mut(..graphs.span(graph).len() * d).expect("a row for each entry")
     })
+}
+
+fn worth([asking, answering]: &[Pattern; 2], d: usize) -> usize {
+    threads::worth(answering.entries() * asking.entries() / asking.rows().max(1) * d / 4)
 }
 
 /// X rowsᵀ, its rows padded to whole vectors, and their length.
 #[inline(always)]
 fn products<S: Simd>(simd: S, x: &[f32], rows: &[f32], d: usize) -> (Vec<f32>, usize) {
-    let right = Right::transposed::<S>(rows, d).with_padding();
+    let right = Right::transposed::<S>(rows, d).with_padding::<S>();
     let mut products = vec![0.0; x.len() / d * right.width()];
     multiply::<S, false>(simd, Left::plain(x, d), &right, &mut products);
     (products, right.width())

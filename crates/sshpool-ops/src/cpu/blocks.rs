@@ -5,7 +5,7 @@ use pulp::Simd;
 use super::matmul::{Left, Right, multiply, product_over_rows};
 use crate::pattern::Block;
 
-fn rows<'a>(matrix: &'a [f32], span: &std::ops::Range<usize>, d: usize) -> &'a [f32] {
+pub fn rows<'a>(matrix: &'a [f32], span: &std::ops::Range<usize>, d: usize) -> &'a [f32] {
     &matrix[span.start * d..span.end * d]
 }
 

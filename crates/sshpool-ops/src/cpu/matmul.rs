@@ -2,6 +2,8 @@
 #![allow(unsafe_code, reason = "the inner loop reads unchecked, after one check of its extremes")]
 
 use std::borrow::Cow;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use pulp::Simd;
 
@@ -22,6 +24,11 @@ impl<'a> Left<'a> {
     pub fn transposed(values: &'a [f32], width: usize) -> Self {
         Self { values, rows: width, row_step: 1, inner_step: width }
     }
+
+    /// Only these of its rows.
+    pub fn narrow(self, rows: Range<usize>) -> Self {
+        Self { values: &self.values[rows.start * self.row_step..], rows: rows.len(), ..self }
+    }
 }
 
 /// The right factor, its rows padded with zeros to whole vectors.
@@ -35,20 +42,28 @@ pub struct Right<'a> {
 impl<'a> Right<'a> {
     #[inline(always)]
     pub fn plain<S: Simd>(values: &'a [f32], width: usize) -> Self {
-        let (inner, stride) = (values.len() / width, width.next_multiple_of(S::F32_LANES));
-        if stride == width {
-            return Self { values: values.into(), inner, width, stride };
+        Self::with_stride(values, width, width.next_multiple_of(S::F32_LANES))
+    }
+
+    /// For a factor that many rows are multiplied by: see [`spread`].
+    #[inline(always)]
+    pub fn packed<S: Simd>(values: &'a [f32], width: usize) -> Self {
+        Self::with_stride(values, width, spread(width.next_multiple_of(S::F32_LANES)))
+    }
+
+    #[inline(always)]
+    fn with_stride(values: &'a [f32], width: usize, stride: usize) -> Self {
+        Self {
+            values: restrided(values, width, stride),
+            inner: values.len() / width,
+            width,
+            stride,
         }
-        let mut padded = vec![0.0; inner * stride];
-        for (padded, row) in padded.chunks_exact_mut(stride).zip(values.chunks_exact(width)) {
-            padded[..width].copy_from_slice(row);
-        }
-        Self { values: padded.into(), inner, width, stride }
     }
 
     /// Counts the padding as columns.
-    pub fn with_padding(self) -> Self {
-        Self { width: self.stride, ..self }
+    pub fn with_padding<S: Simd>(self) -> Self {
+        Self { width: self.width.next_multiple_of(S::F32_LANES), ..self }
     }
 
     pub fn width(&self) -> usize {
@@ -58,7 +73,7 @@ impl<'a> Right<'a> {
     #[inline(always)]
     pub fn transposed<S: Simd>(values: &[f32], inner: usize) -> Self {
         let width = values.len() / inner;
-        let stride = width.next_multiple_of(S::F32_LANES);
+        let stride = spread(width.next_multiple_of(S::F32_LANES));
         let mut padded = vec![0.0; inner * stride];
         for (column, row) in values.chunks_exact(inner).enumerate() {
             for (padded, &value) in padded.chunks_exact_mut(stride).zip(row) {
@@ -69,123 +84,191 @@ impl<'a> Right<'a> {
     }
 }
 
+/// Rows that lie a large power of two apart compete for the same few places in the cache.
+pub fn spread(stride: usize) -> usize {
+    if stride.is_multiple_of(256) { stride + 16 } else { stride }
+}
+
+/// The rows of a matrix, each padded with zeros to `stride`.
+#[inline(always)]
+pub fn restrided(values: &[f32], width: usize, stride: usize) -> Cow<'_, [f32]> {
+    if stride == width {
+        return values.into();
+    }
+    let mut padded = vec![0.0; values.len() / width * stride];
+    for (padded, row) in padded.chunks_exact_mut(stride).zip(values.chunks_exact(width)) {
+        padded[..width].copy_from_slice(row);
+    }
+    padded.into()
+}
+
+/// Where a product goes, a vector at a time.
+trait Sink {
+    type Cell;
+
+    /// `cells` are those from `column` on of one row: as many as the vector has, or the last few.
+    fn put<S: Simd>(&self, simd: S, sums: S::f32s, column: usize, cells: &mut [Self::Cell]);
+}
+
+/// Adds to numbers if `ADD`, and else replaces them.
+struct Numbers<const ADD: bool>;
+
+impl<const ADD: bool> Sink for Numbers<ADD> {
+    type Cell = f32;
+
+    #[inline(always)]
+    fn put<S: Simd>(&self, simd: S, sums: S::f32s, _: usize, cells: &mut [f32]) {
+        if let ([whole], []) = S::as_mut_simd_f32s(cells) {
+            *whole = if ADD { simd.add_f32s(*whole, sums) } else { sums };
+        } else {
+            let sums = if ADD { simd.add_f32s(simd.partial_load_f32s(cells), sums) } else { sums };
+            simd.partial_store_f32s(cells, sums);
+        }
+    }
+}
+
+/// Adds a bias and scales what is negative, while the sums are still in registers.
+pub struct Epilogue<'a> {
+    pub bias: Option<&'a [f32]>,
+    pub slope: f32,
+}
+
+impl Sink for Epilogue<'_> {
+    type Cell = MaybeUninit<f32>;
+
+    #[inline(always)]
+    fn put<S: Simd>(&self, simd: S, mut sums: S::f32s, column: usize, cells: &mut [Self::Cell]) {
+        if let Some(bias) = self.bias {
+            sums = simd.add_f32s(sums, S::as_simd_f32s(&bias[column..][..S::F32_LANES]).0[0]);
+        }
+        let is_negative = simd.less_than_f32s(sums, simd.splat_f32s(0.0));
+        let scaled = simd.mul_f32s(sums, simd.splat_f32s(self.slope));
+        let result = [simd.select_f32s(is_negative, scaled, sums)];
+        cells.write_copy_of_slice(bytemuck::cast_slice(&result));
+    }
+}
+
 /// `out += left · right` if `ADD`, else `out = left · right`.
 #[inline(always)]
 pub fn multiply<S: Simd, const ADD: bool>(simd: S, left: Left, right: &Right, out: &mut [f32]) {
-    if left.rows == 0 || right.inner == 0 {
+    if right.inner > 0 {
+        multiply_into(simd, left, right, &Numbers::<ADD>, out);
+    }
+}
+
+/// Writes every cell of `out`, whose rows must be whole vectors.
+#[inline(always)]
+pub fn multiply_then<S: Simd>(
+    simd: S,
+    left: Left,
+    right: &Right,
+    epilogue: &Epilogue,
+    out: &mut [MaybeUninit<f32>],
+) {
+    assert!(right.width.is_multiple_of(S::F32_LANES), "rows must be whole vectors");
+    multiply_into(simd, left, right, epilogue, out);
+}
+
+#[inline(always)]
+fn multiply_into<S: Simd, K: Sink>(
+    simd: S,
+    left: Left,
+    right: &Right,
+    sink: &K,
+    out: &mut [K::Cell],
+) {
+    assert_eq!(out.len(), left.rows.saturating_mul(right.width), "the result has another size");
+    if left.rows == 0 {
         return;
     }
     // Saturating, as a product that wrapped around could pass these checks.
     let last_row = (left.rows - 1).saturating_mul(left.row_step);
-    let last = last_row.saturating_add((right.inner - 1).saturating_mul(left.inner_step));
-    assert!(last < left.values.len(), "the left factor is too short");
+    let last_inner = right.inner.saturating_sub(1).saturating_mul(left.inner_step);
+    assert!(
+        last_row.saturating_add(last_inner) < left.values.len(),
+        "the left factor is too short"
+    );
     let padded_size = right.inner.saturating_mul(right.stride);
     assert_eq!(right.values.len(), padded_size, "the right factor must have whole rows");
-    assert!(right.stride.is_multiple_of(S::F32_LANES), "rows must be padded to whole vectors");
-    assert_eq!(out.len(), left.rows.saturating_mul(right.width), "the result has another size");
+    let is_padded = right.width.next_multiple_of(S::F32_LANES) <= right.stride;
+    assert!(is_padded, "rows must be padded to whole vectors");
     let mut row = 0;
     while row + 4 <= left.rows {
-        band::<S, ADD, 4>(simd, left, right, out, row);
+        band::<S, K, 4>(simd, left, right, sink, out, row);
         row += 4;
     }
     for row in row..left.rows {
-        band::<S, ADD, 1>(simd, left, right, out, row);
+        band::<S, K, 1>(simd, left, right, sink, out, row);
     }
 }
 
 #[inline(always)]
-fn band<S: Simd, const ADD: bool, const ROWS: usize>(
+fn band<S: Simd, K: Sink, const ROWS: usize>(
     simd: S,
     left: Left,
     right: &Right,
-    out: &mut [f32],
+    sink: &K,
+    out: &mut [K::Cell],
     row: usize,
 ) {
     let mut column = 0;
-    while column < right.stride {
-        let vectors = (right.stride - column) / S::F32_LANES;
+    while column < right.width {
+        let (vectors, at) = ((right.width - column).div_ceil(S::F32_LANES), [row, column]);
         column += if vectors >= 4 && S::REGISTER_COUNT >= 32 {
-            block::<S, ADD, ROWS, 4>(simd, left, right, out, [row, column])
-        } else if vectors >= 2 {
-            block::<S, ADD, ROWS, 2>(simd, left, right, out, [row, column])
+            block::<S, K, ROWS, 4>(simd, left, right, sink, out, at)
+        } else if vectors >= 3 {
+            block::<S, K, ROWS, 3>(simd, left, right, sink, out, at)
+        } else if vectors == 2 {
+            block::<S, K, ROWS, 2>(simd, left, right, sink, out, at)
         } else {
-            block::<S, ADD, ROWS, 1>(simd, left, right, out, [row, column])
+            block::<S, K, ROWS, 1>(simd, left, right, sink, out, at)
         };
     }
 }
 
 /// One block of the result, held in registers. Returns its width.
 #[inline(always)]
-fn block<S: Simd, const ADD: bool, const ROWS: usize, const VECTORS: usize>(
+fn block<S: Simd, K: Sink, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     left: Left,
     right: &Right,
-    out: &mut [f32],
+    sink: &K,
+    out: &mut [K::Cell],
     [row, column]: [usize; 2],
 ) -> usize {
     let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
     for inner in 0..right.inner {
-        // SAFETY: `band` keeps the block within a padded row, and `multiply` checked the size.
+        // SAFETY: `band` keeps the block within a padded row, and `multiply_into` checked the size.
         let factors: [S::f32s; VECTORS] = unsafe {
             let start = right.values.as_ptr().add(inner * right.stride + column);
             start.cast::<[S::f32s; VECTORS]>().read_unaligned()
         };
         for (offset, sums) in sums.iter_mut().enumerate() {
             let at = (row + offset) * left.row_step + inner * left.inner_step;
-            // SAFETY: `multiply` checked the last row's last entry.
+            // SAFETY: `multiply_into` checked the last row's last entry.
             let value = simd.splat_f32s(unsafe { *left.values.get_unchecked(at) });
             for (sum, &factor) in sums.iter_mut().zip(&factors) {
                 *sum = simd.mul_add_e_f32s(value, factor, *sum);
             }
         }
     }
-    let width = VECTORS * S::F32_LANES;
-    for (offset, &sums) in sums.iter().enumerate() {
-        let sums: &[f32] = bytemuck::cast_slice(&sums);
-        let out = &mut out[(row + offset) * right.width..][column..right.width];
-        // Lengths known when compiling become vector moves; any other would be a library call.
-        if out.len() >= width {
-            store::<ADD>(&mut out[..width], sums);
-        } else {
-            let (quads, rest) = out.as_chunks_mut::<4>();
-            for quad in 0..width / 4 {
-                if let Some(out) = quads.get_mut(quad) {
-                    store::<ADD>(out, &sums[4 * quad..][..4]);
-                }
-            }
-            for lane in 0..3 {
-                if let Some(out) = rest.get_mut(lane..=lane) {
-                    store::<ADD>(out, &sums[4 * quads.len() + lane..][..1]);
-                }
-            }
+    let lanes = S::F32_LANES;
+    // Lengths known when compiling become plain vector moves. Only the last can be another.
+    let last = lanes.min(right.width - column - (VECTORS - 1) * lanes);
+    for (offset, sums) in sums.into_iter().enumerate() {
+        for (vector, sums) in sums.into_iter().enumerate() {
+            let (column, count) =
+                (column + vector * lanes, if vector + 1 < VECTORS { lanes } else { last });
+            let at = (row + offset) * right.width + column;
+            // SAFETY: the cells are within a row of `out`, whose size `multiply_into` checked.
+            sink.put(simd, sums, column, unsafe { out.get_unchecked_mut(at..at + count) });
         }
     }
-    width
+    VECTORS * lanes
 }
 
-#[inline(always)]
-fn store<const ADD: bool>(out: &mut [f32], sums: &[f32]) {
-    for (out, &sum) in out.iter_mut().zip(sums) {
-        *out = if ADD { *out + sum } else { sum };
-    }
-}
-
-/// `left · right`, or `left · rightᵀ`. `inner` is the width of `left`.
-#[inline(always)]
-pub fn product<S: Simd>(
-    simd: S,
-    left: &[f32],
-    right: &[f32],
-    inner: usize,
-    flip: bool,
-) -> Vec<f32> {
-    let width = right.len() / inner;
-    let right =
-        if flip { Right::transposed::<S>(right, inner) } else { Right::plain::<S>(right, width) };
-    let mut out = vec![0.0; left.len() / inner * width];
-    multiply::<S, false>(simd, Left::plain(left, inner), &right, &mut out);
-    out
-}
+/// A sum over rows is made in runs of this many, which stay in the first-level cache.
+pub const RUN: usize = 96;
 
 /// `leftᵀ · right`, over runs of rows that stay in the first-level cache.
 #[inline(always)]
@@ -195,7 +278,6 @@ pub fn product_over_rows<S: Simd>(
     right: &[f32],
     [d, e]: [usize; 2],
 ) -> Vec<f32> {
-    const RUN: usize = 96;
     let mut out = vec![0.0; d * e];
     for (left, right) in left.chunks(RUN * d).zip(right.chunks(RUN * e)) {
         multiply::<S, true>(
@@ -235,6 +317,13 @@ mod tests {
     fn a_ragged_right_factor_is_refused() {
         let right = Right::plain::<Scalar>(&[0.0; 3], 2);
         multiply::<_, false>(Scalar, Left::plain(&[0.0], 1), &right, &mut [0.0; 2]);
+    }
+
+    #[test]
+    #[should_panic(expected = "another size")]
+    fn a_short_result_is_refused() {
+        let right = Right::plain::<Scalar>(&[0.0; 2], 2);
+        multiply::<_, false>(Scalar, Left::plain(&[0.0], 1), &right, &mut [0.0]);
     }
 
     #[test]

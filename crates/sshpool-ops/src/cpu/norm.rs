@@ -1,89 +1,10 @@
-//! Normalisation by column (batch) and by row (layer, length). Below, z = (x − mean) / deviation.
+//! Normalisation of rows, by their deviation or their length. Below, z = (x − mean) / deviation.
 
 use pulp::Simd;
 
-use super::pointwise::{activate, column_sums};
-use crate::activation::Activation;
+use super::pointwise::column_sums;
 use crate::floors::{EPSILON, SHORTEST};
 use crate::simd::{dot, sum, vectorised};
-
-/// Column means, then variances.
-pub fn moments(x: &[f32], d: usize) -> Vec<f32> {
-    #[inline(always)]
-    fn kernel<S: Simd>(simd: S, x: &[f32], d: usize) -> Vec<f32> {
-        let share = d as f32 / x.len() as f32;
-        let means: Vec<f32> = column_sums(simd, x, d).iter().map(|sum| sum * share).collect();
-        let mut variances = vec![0.0; d];
-        for row in x.chunks_exact(d) {
-            for ((variance, value), mean) in variances.iter_mut().zip(row).zip(&means) {
-                *variance += (value - mean) * (value - mean) * share;
-            }
-        }
-        [means, variances].concat()
-    }
-    vectorised!(kernel(x, d))
-}
-
-fn means_and_inverse_deviations(moments: &[f32]) -> (&[f32], Vec<f32>) {
-    let (means, variances) = moments.split_at(moments.len() / 2);
-    (means, variances.iter().map(|variance| 1.0 / (variance + EPSILON).sqrt()).collect())
-}
-
-pub fn by_column(
-    x: &[f32],
-    moments: &[f32],
-    scale: &[f32],
-    shift: &[f32],
-    activation: Activation,
-) -> Vec<f32> {
-    #[inline(always)]
-    fn kernel<S: Simd>(simd: S, x: &[f32], columns: [&[f32]; 3], then: Activation) -> Vec<f32> {
-        let d = columns[0].len();
-        let (mean, factor, shift) = (columns[0], &columns[1][..d], &columns[2][..d]);
-        let mut y = vec![0.0; x.len()];
-        for (y, x) in y.chunks_exact_mut(d).zip(x.chunks_exact(d)) {
-            for c in 0..d {
-                y[c] = (x[c] - mean[c]) * factor[c] + shift[c];
-            }
-        }
-        activate(simd, &mut y, None, then);
-        y
-    }
-    let (means, mut factors) = means_and_inverse_deviations(moments);
-    factors.iter_mut().zip(scale).for_each(|(factor, scale)| *factor *= scale);
-    vectorised!(kernel(x, [means, &factors, shift], activation))
-}
-
-/// The gradients of x, the scale and the shift: dx = scale (g − mean g − z mean(g z)) / deviation.
-pub fn by_column_gradient(
-    x: &[f32],
-    moments: &[f32],
-    scale: &[f32],
-    grad: &[f32],
-) -> [Vec<f32>; 3] {
-    #[inline(always)]
-    fn kernel<S: Simd>(simd: S, x: &[f32], grad: &[f32], columns: [&[f32]; 3]) -> [Vec<f32>; 3] {
-        let d = columns[0].len();
-        let (mean, inverse, scale) = (columns[0], &columns[1][..d], &columns[2][..d]);
-        let (d_shift, mut d_scale) = (column_sums(simd, grad, d), vec![0.0; d]);
-        for (x, grad) in x.chunks_exact(d).zip(grad.chunks_exact(d)) {
-            for c in 0..d {
-                d_scale[c] += grad[c] * (x[c] - mean[c]) * inverse[c];
-            }
-        }
-        let (share, mut dx) = (d as f32 / x.len() as f32, vec![0.0; x.len()]);
-        let rows = x.chunks_exact(d).zip(grad.chunks_exact(d));
-        for (dx, (x, grad)) in dx.chunks_exact_mut(d).zip(rows) {
-            for c in 0..d {
-                let common = share * (d_shift[c] + (x[c] - mean[c]) * inverse[c] * d_scale[c]);
-                dx[c] = scale[c] * inverse[c] * (grad[c] - common);
-            }
-        }
-        [dx, d_scale, d_shift]
-    }
-    let (means, inverses) = means_and_inverse_deviations(moments);
-    vectorised!(kernel(x, grad, [means, &inverses, scale]))
-}
 
 /// Writes a row's z, and returns 1 / deviation.
 #[inline(always)]
@@ -132,7 +53,9 @@ pub fn by_row_gradient(x: &[f32], scale: &[f32], grad: &[f32]) -> [Vec<f32>; 3] 
                 *dx = inverse * (*dx - mean - z * along);
             }
         }
-        [dx, d_scale, column_sums(simd, grad, d)]
+        let mut d_shift = vec![0.0; d];
+        column_sums(simd, grad, d, 0, &mut d_shift);
+        [dx, d_scale, d_shift]
     }
     vectorised!(kernel(x, scale, grad))
 }

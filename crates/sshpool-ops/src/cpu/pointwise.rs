@@ -36,66 +36,87 @@ pub fn activate<S: Simd>(_: S, x: &mut [f32], bias: Option<&[f32]>, activation: 
     }
 }
 
+/// Turns the gradient of an activation's output `y` into that of its input.
 #[inline(always)]
-pub fn activate_gradient<S: Simd>(
-    _: S,
-    y: &[f32],
-    grad: &[f32],
-    activation: Activation,
-) -> Vec<f32> {
-    let mut result = vec![0.0; grad.len()];
-    let cells = result.iter_mut().zip(y.iter().zip(grad));
+pub fn activate_gradient<S: Simd>(_: S, y: &[f32], grad: &mut [f32], activation: Activation) {
+    let cells = grad.iter_mut().zip(y);
     match activation.slope() {
         Some(slope) => {
-            for (result, (&y, &grad)) in cells {
-                *result = if y > 0.0 { grad } else { slope * grad };
+            for (grad, &y) in cells {
+                *grad = if y > 0.0 { *grad } else { slope * *grad };
             }
         }
         None => {
-            for (result, (y, grad)) in cells {
-                *result = grad * (1.0 - y * y);
+            for (grad, y) in cells {
+                *grad *= 1.0 - y * y;
             }
         }
     }
-    result
 }
 
+/// x ← a x + b y
 #[inline(always)]
-pub fn column_sums<S: Simd>(_: S, x: &[f32], d: usize) -> Vec<f32> {
+pub fn blend<S: Simd>(_: S, [a, b]: [f32; 2], x: &mut [f32], y: &[f32]) {
+    for (x, y) in x.iter_mut().zip(y) {
+        *x = a * *x + b * y;
+    }
+}
+
+/// The sums of the columns from `first` on, of a matrix of width `d`.
+#[inline(always)]
+pub fn column_sums<S: Simd>(_: S, x: &[f32], d: usize, first: usize, sums: &mut [f32]) {
     #[inline(always)]
-    fn sum_tile<S: Simd, const W: usize>(start: usize, x: &[f32], sums: &mut [f32]) {
+    fn sum_tile<S: Simd, const W: usize>(
+        at: usize,
+        x: &[f32],
+        [d, first]: [usize; 2],
+        sums: &mut [f32],
+    ) {
         let mut tile = [0.0; W];
-        for row in x.chunks_exact(sums.len()) {
-            for (sum, &value) in tile.iter_mut().zip(&row[start..start + W]) {
+        for row in x.chunks_exact(d) {
+            for (sum, &value) in tile.iter_mut().zip(&row[first + at..][..W]) {
                 *sum = fma::<S>(1.0, value, *sum);
             }
         }
-        sums[start..start + W].copy_from_slice(&tile);
+        sums[at..at + W].copy_from_slice(&tile);
     }
-    let mut sums = vec![0.0; d];
-    by_tiles!(d, sum_tile::<S>(x, &mut sums));
-    sums
+    by_tiles!(sums.len(), sum_tile::<S>(x, [d, first], sums));
 }
 
 #[inline(always)]
 pub fn adam<S: Simd>(
     _: S,
     step: AdamStep,
-    w: &[f32],
+    old: &[f32],
     grad: &[f32],
-    moments: &mut [f32],
+    moments: [&mut [f32]; 2],
 ) -> Vec<f32> {
-    let (means, squares) = moments.split_at_mut(w.len());
-    let mut updated = vec![0.0; w.len()];
-    for (((updated, w), grad), (mean, square)) in
-        updated.iter_mut().zip(w).zip(grad).zip(means.iter_mut().zip(squares))
+    const RUN: usize = 128;
+    let ([means, squares], mut new) =
+        (moments.map(|all| all.chunks_mut(RUN)), Vec::with_capacity(old.len()));
+    for ((old, grad), (means, squares)) in
+        old.chunks(RUN).zip(grad.chunks(RUN)).zip(means.zip(squares))
     {
-        let new_mean = BETA_1 * *mean + (1.0 - BETA_1) * grad;
-        let new_square = BETA_2 * *square + (1.0 - BETA_2) * grad * grad;
-        let spread = (new_square * step.variance_correction).sqrt() + EPSILON;
-        *updated = w * step.keep - step.rate * new_mean / spread;
-        *mean = if new_mean.abs() < NEGLIGIBLE { 0.0 } else { new_mean };
-        *square = if new_square < NEGLIGIBLE { 0.0 } else { new_square };
+        let start = new.len();
+        new.extend(old.iter().map(|w| w * step.keep));
+        // Most clusters never hold a node, and their weights need no root and no division.
+        let mut bits = 0;
+        for ((grad, mean), square) in grad.iter().zip(&*means).zip(&*squares) {
+            bits |= grad.to_bits() | mean.to_bits() | square.to_bits();
+        }
+        if bits == 0 {
+            continue;
+        }
+        let w = &mut new[start..];
+        for ((w, grad), (mean, square)) in w.iter_mut().zip(grad).zip(means.iter_mut().zip(squares))
+        {
+            let new_mean = BETA_1 * *mean + (1.0 - BETA_1) * grad;
+            let new_square = BETA_2 * *square + (1.0 - BETA_2) * grad * grad;
+            let spread = (new_square * step.variance_correction).sqrt() + EPSILON;
+            *w -= step.rate * new_mean / spread;
+            *mean = if new_mean.abs() < NEGLIGIBLE { 0.0 } else { new_mean };
+            *square = if new_square < NEGLIGIBLE { 0.0 } else { new_square };
+        }
     }
-    updated
+    new
 }

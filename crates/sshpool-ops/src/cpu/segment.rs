@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use crate::pattern::Pattern;
-use crate::simd::{by_tiles, dot, exp, max, sum, vectorised};
+use crate::simd::{by_tiles, dot, exp, max, sum, tile, vectorised};
 
 #[inline(always)]
 pub fn softmax<S: Simd>(simd: S, pattern: &Pattern, scores: &[f32]) -> Vec<f32> {
@@ -53,11 +53,6 @@ type Sources<'a> = Option<&'a [u32]>;
 #[inline(always)]
 fn start_of(entry: usize, sources: Sources, d: usize) -> usize {
     sources.map_or(entry, |rows| rows[entry] as usize) * d
-}
-
-#[inline(always)]
-fn tile<const W: usize>(matrix: &[f32], at: usize) -> [f32; W] {
-    *matrix[at..].first_chunk().expect("a tile lies within the row")
 }
 
 pub fn maxima(pattern: &Pattern, sources: Sources, x: &[f32], d: usize) -> Vec<f32> {

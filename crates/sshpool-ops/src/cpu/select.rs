@@ -2,32 +2,44 @@
 
 use pulp::Simd;
 
+use super::blocks::rows;
 use super::matmul::{Left, Right, multiply};
-use crate::simd::{exp, max, sum};
+use crate::simd::{exp, sum, vectorised};
+use crate::threads::{self, Parts};
 
 const RUN: usize = 32;
 
-#[inline(always)]
-pub fn choose<S: Simd>(simd: S, x: &[f32], weight: &[f32], [d, k]: [usize; 2]) -> Vec<u32> {
-    let (weight, mut logits) = (Right::plain::<S>(weight, k), vec![0.0; RUN * k]);
-    let mut chosen = Vec::with_capacity(x.len() / d);
-    for x in x.chunks(RUN * d) {
-        let logits = &mut logits[..x.len() / d * k];
-        multiply::<S, false>(simd, Left::plain(x, d), &weight, logits);
-        for row in logits.chunks_exact(k) {
-            chosen.push(first_largest(simd, row));
+pub fn choose(x: &[f32], weight: &[f32], [d, k]: [usize; 2]) -> Vec<u32> {
+    /// A vector's lanes are nodes, so no comparison crosses lanes.
+    #[inline(always)]
+    fn kernel<S: Simd>(simd: S, [x, weight]: [&[f32]; 2], [d, k]: [usize; 2], chosen: &mut [u32]) {
+        const NODES: usize = 64;
+        let (mut nodes, mut logits) = (vec![0.0; d * NODES], vec![0.0; k * NODES]);
+        for (x, chosen) in x.chunks(NODES * d).zip(chosen.chunks_mut(NODES)) {
+            for (node, row) in x.chunks_exact(d).enumerate() {
+                for (column, &value) in nodes.as_chunks_mut::<NODES>().0.iter_mut().zip(row) {
+                    column[node % NODES] = value;
+                }
+            }
+            let (left, right) = (Left::transposed(weight, k), Right::plain::<S>(&nodes, NODES));
+            multiply::<S, false>(simd, left, &right, &mut logits);
+            let (mut tops, mut best) = ([f32::NEG_INFINITY; NODES], [0; NODES]);
+            for (cluster, logits) in (0..).zip(logits.as_chunks::<NODES>().0) {
+                for node in 0..NODES {
+                    let is_higher = logits[node] > tops[node];
+                    tops[node] = if is_higher { logits[node] } else { tops[node] };
+                    best[node] = if is_higher { cluster } else { best[node] };
+                }
+            }
+            chosen.copy_from_slice(&best[..chosen.len()]);
         }
     }
+    let mut chosen = vec![0; x.len() / d];
+    let work = (x.len() * (k + 16) / 16, Parts::Many);
+    threads::by_rows(&mut chosen, 1, work, |nodes, chosen| {
+        vectorised!(kernel([rows(x, &nodes, d), weight], [d, k], chosen));
+    });
     chosen
-}
-
-#[inline(always)]
-fn first_largest<S: Simd>(simd: S, row: &[f32]) -> u32 {
-    let (top, mut first) = (max(simd, row), row.len() as u32 - 1);
-    for (at, &logit) in (0..row.len() as u32).zip(row) {
-        first = first.min(if logit == top { at } else { u32::MAX });
-    }
-    first
 }
 
 /// With P = softmax(logits) and p = P\[chosen\]: ∂p/∂logits = p (one-hot(chosen) − P).
@@ -44,15 +56,7 @@ pub fn gradients<S: Simd>(
     for ((x, dx), (chosen, grad)) in x.chunks(RUN * d).zip(dx.chunks_mut(RUN * d)).zip(nodes) {
         let slopes = &mut slopes[..chosen.len() * k];
         multiply::<S, false>(simd, Left::plain(x, d), &forward, slopes);
-        for (row, &chosen) in slopes.chunks_exact_mut(k).zip(chosen) {
-            let top = row[chosen as usize];
-            for logit in row {
-                *logit -= top;
-            }
-        }
-        for slope in slopes.iter_mut() {
-            *slope = exp::<S>(*slope);
-        }
+        exponentiate::<S>(slopes, chosen, k);
         for ((row, &chosen), grad) in slopes.chunks_exact_mut(k).zip(chosen).zip(grad) {
             let p = 1.0 / sum(row);
             for slope in row.iter_mut() {
@@ -64,4 +68,28 @@ pub fn gradients<S: Simd>(
         multiply::<S, true>(simd, Left::transposed(x, d), &Right::plain::<S>(slopes, k), &mut dw);
     }
     [dx, dw]
+}
+
+/// e^(logit − the chosen logit) for each row.
+#[inline(always)]
+fn exponentiate<S: Simd>(logits: &mut [f32], chosen: &[u32], k: usize) {
+    // Short rows fill the vectors only as one long run.
+    let is_by_row = k.is_multiple_of(64);
+    for (row, &chosen) in logits.chunks_exact_mut(k).zip(chosen) {
+        let top = row[chosen as usize];
+        if is_by_row {
+            for run in row.as_chunks_mut::<64>().0 {
+                for logit in run {
+                    *logit = exp::<S>(*logit - top);
+                }
+            }
+        } else {
+            row.iter_mut().for_each(|logit| *logit -= top);
+        }
+    }
+    if !is_by_row {
+        for logit in logits {
+            *logit = exp::<S>(*logit);
+        }
+    }
 }

@@ -2,16 +2,27 @@
 #![allow(unsafe_code, reason = "`Pattern::new` has checked every index once; see `tile`")]
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use pulp::Simd;
 
 use super::blocks::{add_products, add_transposed_products, write_dots};
+use super::fresh::{summed, written};
 use crate::pattern::Pattern;
 use crate::simd::{by_tiles, fma, vectorised};
+use crate::threads::{self, Parts};
+
+/// A pattern, and the rows of the result that one thread makes.
+type Part<'a> = (&'a Pattern, &'a Range<usize>);
 
 /// The size of a matrix. A product that wrapped around would pass for that of a small one.
 fn cells(rows: usize, d: usize) -> usize {
     rows.checked_mul(d).expect("a matrix has more numbers than memory has places")
+}
+
+/// About how long a product over this pattern takes.
+fn cycles(pattern: &Pattern, d: usize) -> usize {
+    (pattern.entries() + pattern.rows()).saturating_mul(d) / 3
 }
 
 /// `W` numbers of a row-major matrix, from `at`.
@@ -49,7 +60,7 @@ pub fn propagate(
     #[inline(always)]
     fn kernel<S: Simd>(
         _: S,
-        p: &Pattern,
+        p: Part,
         w: Option<&[f32]>,
         plus_x: bool,
         x: &[f32],
@@ -65,17 +76,17 @@ pub fn propagate(
         vectorised!(add_products(blocks, [weights, x], &mut y, d));
         return y;
     }
-    let mut y = Vec::with_capacity(cells(pattern.rows(), d));
-    vectorised!(kernel(pattern, weights, plus_x, x, y.spare_capacity_mut(), d));
-    // SAFETY: the tiles cover every column, and each was written for every row.
-    unsafe { y.set_len(cells(pattern.rows(), d)) };
-    y
+    let write = |rows, y: &mut [MaybeUninit<f32>]| {
+        vectorised!(kernel((pattern, &rows), weights, plus_x, x, y, d));
+    };
+    // SAFETY: the tiles cover every column, and each is written for every row.
+    unsafe { written([pattern.rows(), d], (cycles(pattern, d), Parts::Many), write) }
 }
 
 #[inline(always)]
 fn gather_tile<S: Simd, const W: usize>(
     start: usize,
-    pattern: &Pattern,
+    (pattern, rows): Part,
     weights: Option<&[f32]>,
     plus_x: bool,
     x: &[f32],
@@ -83,7 +94,7 @@ fn gather_tile<S: Simd, const W: usize>(
     d: usize,
 ) {
     let columns = pattern.columns();
-    for (row, ends) in pattern.offsets().windows(2).enumerate() {
+    for (row, ends) in rows.clone().zip(pattern.offsets()[rows.start..].windows(2)) {
         // SAFETY: see `tile`.
         let mut sum = if plus_x { unsafe { tile(x, row * d + start) } } else { [0.0; W] };
         for entry in ends[0] as usize..ends[1] as usize {
@@ -92,7 +103,7 @@ fn gather_tile<S: Simd, const W: usize>(
             let source = unsafe { tile(x, columns[entry] as usize * d + start) };
             sum = add_scaled::<S, W>(sum, weight, source);
         }
-        y[row * d + start..][..W].write_copy_of_slice(&sum);
+        y[(row - rows.start) * d + start..][..W].write_copy_of_slice(&sum);
     }
 }
 
@@ -104,41 +115,44 @@ pub fn propagate_back(
     d: usize,
 ) -> Vec<f32> {
     #[inline(always)]
-    fn kernel<S: Simd>(_: S, p: &Pattern, w: Option<&[f32]>, x: &[f32], y: &mut [f32], d: usize) {
+    fn kernel<S: Simd>(_: S, p: Part, w: Option<&[f32]>, x: &[f32], y: &mut [f32], d: usize) {
         by_tiles!(d, scatter_tile::<S>(p, w, x, y, d));
     }
-    let mut y = if plus_x { x.to_vec() } else { vec![0.0; cells(pattern.width(), d)] };
-    assert_eq!(
-        [x.len(), y.len()],
-        [cells(pattern.rows(), d), cells(pattern.width(), d)],
-        "the matrices must fit the pattern"
-    );
-    match pattern.as_blocks().zip(weights) {
-        Some((blocks, w)) => vectorised!(add_transposed_products(blocks, [w, x], &mut y, d)),
-        None => vectorised!(kernel(pattern, weights, x, &mut y, d)),
+    let size = cells(pattern.width(), d);
+    let fits = x.len() == cells(pattern.rows(), d) && (!plus_x || x.len() == size);
+    assert!(fits, "the matrices must fit the pattern");
+    if let Some((blocks, weights)) = pattern.as_blocks().zip(weights) {
+        let mut y = if plus_x { x.to_vec() } else { vec![0.0; size] };
+        vectorised!(add_transposed_products(blocks, [weights, x], &mut y, d));
+        return y;
     }
-    y
+    summed([pattern.width(), d], plus_x.then_some(x), cycles(pattern, d), |columns, y| {
+        assert_eq!(y.len(), columns.len() * d, "a part must have a row for each of its columns");
+        vectorised!(kernel((pattern, &columns), weights, x, y, d));
+    })
 }
 
+/// Each thread reads the whole pattern, and takes the entries in its own columns.
 #[inline(always)]
 fn scatter_tile<S: Simd, const W: usize>(
     start: usize,
-    pattern: &Pattern,
+    (pattern, own): Part,
     weights: Option<&[f32]>,
     x: &[f32],
     y: &mut [f32],
     d: usize,
 ) {
-    let columns = pattern.columns();
+    let (columns, first, count) = (pattern.columns(), own.start, own.len());
     for (row, ends) in pattern.offsets().windows(2).enumerate() {
-        // SAFETY: see `tile`.
-        let source = unsafe { tile(x, row * d + start) };
         for entry in ends[0] as usize..ends[1] as usize {
-            let weight = weights.map_or(1.0, |weights| weights[entry]);
-            let at = columns[entry] as usize * d + start;
+            let column = (columns[entry] as usize).wrapping_sub(first);
+            if column >= count {
+                continue;
+            }
+            let (weight, at) = (weights.map_or(1.0, |weights| weights[entry]), column * d + start);
             // SAFETY: see `tile`.
             unsafe {
-                let sum = add_scaled::<S, W>(tile(y, at), weight, source);
+                let sum = add_scaled::<S, W>(tile(y, at), weight, tile(x, row * d + start));
                 set_tile(y, at, sum);
             }
         }
@@ -147,7 +161,7 @@ fn scatter_tile<S: Simd, const W: usize>(
 
 pub fn entry_dots(pattern: &Pattern, left: &[f32], right: &[f32], d: usize) -> Vec<f32> {
     #[inline(always)]
-    fn kernel<S: Simd>(_: S, p: &Pattern, left: &[f32], right: &[f32], y: &mut [f32], d: usize) {
+    fn kernel<S: Simd>(_: S, p: Part, left: &[f32], right: &[f32], y: &mut [f32], d: usize) {
         by_tiles!(d, dot_tile::<S>(p, left, right, y, d));
     }
     assert_eq!(
@@ -158,7 +172,11 @@ pub fn entry_dots(pattern: &Pattern, left: &[f32], right: &[f32], d: usize) -> V
     let mut dots = vec![0.0; pattern.entries()];
     match pattern.as_blocks() {
         Some(blocks) => vectorised!(write_dots(blocks, [left, right], &mut dots, d)),
-        None => vectorised!(kernel(pattern, left, right, &mut dots, d)),
+        None => {
+            threads::by_rows(&mut dots, 1, (cycles(pattern, d), Parts::Many), |entries, dots| {
+                vectorised!(kernel((pattern, &entries), left, right, dots, d));
+            })
+        }
     }
     dots
 }
@@ -166,7 +184,7 @@ pub fn entry_dots(pattern: &Pattern, left: &[f32], right: &[f32], d: usize) -> V
 #[inline(always)]
 fn dot_tile<S: Simd, const W: usize>(
     start: usize,
-    pattern: &Pattern,
+    (pattern, entries): Part,
     left: &[f32],
     right: &[f32],
     dots: &mut [f32],
@@ -175,10 +193,10 @@ fn dot_tile<S: Simd, const W: usize>(
     // Four partial sums per entry go to a buffer and are added later, many at once.
     const RUN: usize = 64;
     let (columns, mut partial) = (pattern.columns(), [[0.0; 4]; RUN]);
-    let mut row = 0;
     let offsets = pattern.offsets();
+    let mut row = offsets.partition_point(|&start| start as usize <= entries.start) - 1;
     for (run, dots) in dots.chunks_mut(RUN).enumerate() {
-        for (entry, lanes) in (run * RUN..).zip(&mut partial[..dots.len()]) {
+        for (entry, lanes) in (entries.start + run * RUN..).zip(&mut partial[..dots.len()]) {
             while offsets[row + 1] as usize <= entry {
                 row += 1;
             }

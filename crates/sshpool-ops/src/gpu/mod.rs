@@ -1,12 +1,17 @@
 //! Launches of the CubeCL kernels, which serve both wgpu and CUDA.
 
 mod buffer;
+mod lists;
 mod shaders;
+mod team;
 
 pub(crate) use buffer::holds;
-use buffer::{Buffer, Place, Uploads};
-use burn::tensor::Shape;
+use buffer::{Buffer, Place};
+use burn::tensor::{Device, Shape};
 use cubecl::prelude::BufferArg;
+use lists::lists_of;
+use shaders::{dense, norm, sparse};
+use team::{THREADS, lanes_for};
 
 use crate::activation::Activation;
 use crate::adam_step::{AdamStep, BETA_1, BETA_2, EPSILON};
@@ -14,232 +19,315 @@ use crate::array::Array;
 use crate::kernels::{Kernels, Sparse, Transposed};
 use crate::pattern::Pattern;
 
-/// The longest sum that one thread makes; longer ones are summed in runs, and the runs summed.
-const RUN: usize = 256;
-
-/// Launches a shader on `threads` threads. It takes its buffers, that count, then its settings.
+/// Launches a shader on some cubes, with its buffers and then its settings.
 macro_rules! launch {
-    ($place:expr, $shader:ident, $threads:expr, [$($buffer:expr),*] $(, $setting:expr)*) => {{
-        let (cubes, cube) = $place.grid($threads);
-        shaders::$shader::launch($place.client(), cubes, cube, $($buffer,)* $threads $(, $setting)*);
+    ($place:expr, $($shader:ident)::+, $cubes:expr, [$($buffer:expr),*] $(, $setting:expr)*) => {{
+        let (cubes, cube) = $place.grid($cubes);
+        $($shader)::+::launch(&$place.client, cubes, cube, $($buffer.bind()),* $(, $setting)*);
+    }};
+}
+
+/// A thread for each of `count` things. The shader gets that count before its settings.
+macro_rules! for_each {
+    ($count:expr, $place:expr, $($shader:ident)::+, $buffers:tt $(, $setting:expr)*) => {
+        launch!($place, $($shader)::+, $count.div_ceil(THREADS), $buffers, $count $(, $setting)*)
+    };
+}
+
+/// A team for each of some sums. The shader gets what [`team::share_of_sum`] takes.
+macro_rules! for_sums {
+    ([$cells:expr, $terms:expr], $place:expr, $($shader:ident)::+, $buffers:tt $(, $setting:expr)*) => {{
+        let lanes = lanes_for($terms);
+        launch!($place, $($shader)::+, $cells.div_ceil(lanes), $buffers, $cells, $terms, lanes $(, $setting)*)
+    }};
+}
+
+/// `d` numbers for each row of a pattern. The shader gets what [`team::share_of_row`] takes.
+macro_rules! for_rows {
+    ([$lists:expr, $d:expr], $place:expr, $($shader:ident)::+, [$($buffer:expr),*] $(, $setting:expr)*) => {{
+        let (lists, (cubes, lanes)) = (&$lists, $lists.cubes_and_lanes($d));
+        launch!($place, $($shader)::+, cubes, [lists.rows, $($buffer),*], lists.count, lists.long_rows, $d, lanes $(, $setting)*)
     }};
 }
 
 pub(crate) struct Gpu;
 
-fn bind(array: &Array) -> BufferArg {
-    Buffer::of(array).bind()
-}
-
-fn offsets(place: &Place, pattern: &Pattern) -> BufferArg {
-    Uploads::of(pattern).offsets.bind(place, pattern.offsets())
-}
-
-fn columns(place: &Place, pattern: &Pattern) -> BufferArg {
-    Uploads::of(pattern).columns.bind(place, pattern.columns())
-}
-
-fn count(array: &Array) -> usize {
-    array.shape().num_elements()
-}
-
-/// Cuts the rows into runs. Returns the offsets of the runs, and each row's runs.
-fn cut_long_rows(pattern: &Pattern) -> Option<(Vec<u32>, Pattern)> {
-    (0..pattern.rows()).find(|&row| pattern.span(row).len() > RUN)?;
-    let (mut starts, mut runs) = (Vec::new(), vec![0]);
-    for row in 0..pattern.rows() {
-        starts.extend(pattern.span(row).step_by(RUN).map(|start| start as u32));
-        runs.push(starts.len() as u32);
+impl Array {
+    fn bind(&self) -> BufferArg {
+        Buffer::of(self).bind()
     }
-    starts.push(pattern.entries() as u32);
-    Some((starts, Pattern::segments(runs)))
+
+    fn count(&self) -> usize {
+        self.shape().num_elements()
+    }
 }
 
-/// P x, where `order` says which weight belongs to each entry.
-fn sum_rows(matrix: &Sparse, order: Option<BufferArg>, x: &Array, shape: Shape) -> Array {
-    let Sparse { pattern, weights, plus_identity } = matrix;
-    let (place, d, cut) = (Place::of(x), x.dims()[1], cut_long_rows(pattern));
-    let (rows, starts) = match &cut {
-        Some((starts, _)) => (starts.len() - 1, place.upload(starts).bind()),
-        None => (pattern.rows(), offsets(&place, pattern)),
-    };
-    let (y, weighted, reordered) = (place.empty(rows * d), weights.is_some(), order.is_some());
+/// `None` unless the kernels serve this device.
+pub(crate) fn constant(values: &[f32], shape: Shape, device: &Device) -> Option<Array> {
+    let place = Place::on(device).filter(|_| !values.is_empty())?;
+    Some(place.array(place.upload_floats(values), shape))
+}
+
+/// The columns of [`crate::upload`]; `None` unless the kernels serve this device.
+pub(crate) fn upload(
+    patterns: &[&Pattern],
+    columns: &[Vec<f32>],
+    device: &Device,
+) -> Option<Vec<Array>> {
+    let place = Place::on(device).filter(|_| !columns.iter().any(Vec::is_empty))?;
+    let words = Vec::from_iter(columns.iter().map(|values| bytemuck::cast_slice(values)));
+    let buffers = lists::upload(patterns, &words, &place).into_iter().zip(columns);
+    Some(buffers.map(|(buffer, values)| place.array(buffer, [values.len(), 1])).collect())
+}
+
+/// P x, or Pᵀ x.
+fn sum_rows(matrix: &Sparse, is_transposed: bool, x: &Array, shape: Shape) -> Array {
+    let (Sparse { pattern, weights, plus_identity }, place) = (matrix, Place::of(x));
+    let (lists, d) = (&lists_of(pattern, &place)[usize::from(is_transposed)], x.dims()[1]);
+    let (y, blocks) = (place.empty(lists.count * d), pattern.as_blocks().is_some());
+    let reordered = is_transposed && weights.is_some() && !blocks;
     // A binding that the shader does not read still needs some buffer.
-    let order = order.unwrap_or_else(|| columns(&place, pattern));
-    let (weights, columns) = (bind(weights.as_ref().unwrap_or(x)), columns(&place, pattern));
-    let plus_x = *plus_identity && cut.is_none();
-    launch!(
+    let (weighted, weights) = (weights.is_some(), weights.as_ref().unwrap_or(x));
+    for_rows!(
+        [lists, d],
         place,
-        propagate,
-        rows * d,
-        [starts, columns, order, weights, bind(x), y.bind()],
-        d,
+        sparse::propagate,
+        [lists.columns, lists.order, weights, x, y],
         weighted,
         reordered,
-        plus_x
+        blocks,
+        *plus_identity
     );
-    let Some((_, runs)) = cut else { return place.array(y, shape) };
-    let y = sum_rows(&Sparse::new(&runs, None), None, &place.array(y, [rows, d]), shape);
-    if *plus_identity { Array::new(y.into_tensor::<2>() + x.clone().into_tensor()) } else { y }
+    place.array(y, shape)
 }
 
-/// The column sums of [rows, d] numbers.
-fn sum_columns(place: &Place, mut x: Buffer, [mut rows, d]: [usize; 2]) -> Buffer {
-    while rows > 1 {
-        let runs = rows.div_ceil(RUN);
-        let sums = place.empty(runs * d);
-        launch!(place, column_sums, runs * d, [x.bind(), sums.bind()], rows, d, RUN);
-        (x, rows) = (sums, runs);
-    }
-    x
+fn product(
+    [left, right]: [&Array; 2],
+    transposed: Transposed,
+    bias: Option<&Array>,
+    activation: Activation,
+) -> Array {
+    let (place, [n, d], [m, e]) = (Place::of(left), left.dims(), right.dims());
+    let (rows, width, inner, [a, b, c, step]) = match transposed {
+        Transposed::Neither => (n, e, d, [d, 1, e, 1]),
+        Transposed::Left => (d, e, n, [1, d, e, 1]),
+        Transposed::Right => (n, m, d, [d, 1, 1, e]),
+    };
+    let (cells, (slope, curved)) = (rows * width, slope_or_curve(activation));
+    // With many cells, each thread has a whole sum and the device is busy all the same.
+    let lanes = if cells >= 1 << 16 && inner <= 4096 { THREADS } else { lanes_for(inner) };
+    let (out, biased, bias) = (place.empty(cells), bias.is_some(), bias.unwrap_or(left));
+    launch!(
+        place,
+        dense::product,
+        cells.div_ceil(lanes),
+        [left, right, bias, out],
+        cells,
+        inner,
+        lanes,
+        width,
+        a,
+        b,
+        c,
+        step,
+        slope,
+        biased,
+        curved
+    );
+    place.array(out, [rows, width])
+}
+
+fn slope_or_curve(activation: Activation) -> (f32, bool) {
+    (activation.slope().unwrap_or(0.0), activation.slope().is_none())
 }
 
 impl Kernels for Gpu {
     fn propagate(&self, matrix: &Sparse, x: &Array) -> Array {
-        sum_rows(matrix, None, x, [matrix.pattern.rows(), x.dims()[1]].into())
+        sum_rows(matrix, false, x, [matrix.pattern.rows(), x.dims()[1]].into())
     }
 
     fn propagate_back(&self, matrix: &Sparse, x: &Array, shape: Shape) -> Array {
-        let Sparse { pattern, weights, plus_identity } = matrix;
-        let uploads = Uploads::of(pattern);
-        let (transposed, order) = uploads.transposed.get_or_init(|| pattern.transposed());
-        let order = weights.as_ref().map(|_| uploads.order.bind(&Place::of(x), order));
-        let transposed =
-            Sparse { plus_identity: *plus_identity, ..Sparse::new(transposed, weights.clone()) };
-        sum_rows(&transposed, order, x, shape)
+        sum_rows(matrix, true, x, shape)
     }
 
     fn entry_dots(&self, pattern: &Pattern, left: &Array, right: &Array, shape: Shape) -> Array {
         let (place, n, d) = (Place::of(left), pattern.entries(), left.dims()[1]);
-        let rows = Uploads::of(pattern).entry_rows.bind(&place, pattern.entry_rows());
-        let (columns, dots) = (columns(&place, pattern), place.empty(n));
-        launch!(place, entry_dots, n, [rows, columns, bind(left), bind(right), dots.bind()], d);
+        let (lists, dots) = (&lists_of(pattern, &place)[0], place.empty(n));
+        let blocks = pattern.as_blocks().is_some();
+        for_each!(
+            n,
+            place,
+            sparse::entry_dots,
+            [lists.rows, lists.columns, left, right, dots],
+            lists.count,
+            d,
+            blocks
+        );
         place.array(dots, shape)
     }
 
     fn softmax(&self, pattern: &Pattern, scores: &Array) -> Array {
         let place = Place::of(scores);
-        let (rows, shares) = (offsets(&place, pattern), place.empty(pattern.entries()));
-        launch!(place, softmax, pattern.rows(), [rows, bind(scores), shares.bind()]);
+        let (lists, shares) = (&lists_of(pattern, &place)[0], place.empty(pattern.entries()));
+        for_rows!([lists, 1], place, sparse::softmax, [scores, shares]);
         place.array(shares, scores.shape())
     }
 
     fn softmax_gradient(&self, pattern: &Pattern, output: &Array, grad: &Array) -> Array {
-        let (place, n) = (Place::of(output), pattern.rows());
-        let (rows, result) = (offsets(&place, pattern), place.empty(pattern.entries()));
-        launch!(place, softmax_gradient, n, [rows, bind(output), bind(grad), result.bind()]);
+        let place = Place::of(output);
+        let (lists, result) = (&lists_of(pattern, &place)[0], place.empty(pattern.entries()));
+        for_rows!([lists, 1], place, sparse::softmax_gradient, [output, grad, result]);
         place.array(result, output.shape())
     }
 
     fn max(&self, segments: &Pattern, x: &Array) -> Array {
         let (place, n, d) = (Place::of(x), segments.rows(), x.dims()[1]);
-        let tops = place.empty(n * d);
-        launch!(place, maxima, n * d, [offsets(&place, segments), bind(x), tops.bind()], d);
+        let (lists, tops) = (&lists_of(segments, &place)[0], place.empty(n * d));
+        for_rows!([lists, d], place, sparse::maxima, [x, tops]);
         place.array(tops, [n, d])
     }
 
     fn max_gradient(&self, segments: &Pattern, x: &Array, output: &Array, grad: &Array) -> Array {
-        let (place, n, d) = (Place::of(x), count(output), x.dims()[1]);
-        let (rows, dx) = (offsets(&place, segments), place.empty(count(x)));
-        launch!(place, maxima_gradient, n, [rows, bind(x), bind(output), bind(grad), dx.bind()], d);
+        let (place, d) = (Place::of(x), x.dims()[1]);
+        let (lists, dx) = (&lists_of(segments, &place)[0], place.empty(x.count()));
+        for_rows!([lists, d], place, sparse::maxima_gradient, [x, output, grad, dx]);
         place.array(dx, x.shape())
     }
 
     fn product(&self, left: &Array, right: &Array, transposed: Transposed) -> Array {
-        let (place, [n, d], [m, e]) = (Place::of(left), left.dims(), right.dims());
-        let (rows, width, inner, steps) = match transposed {
-            Transposed::Neither => (n, e, d, [d, 1, e, 1]),
-            Transposed::Left => (d, e, n, [1, d, e, 1]),
-            Transposed::Right => (n, m, d, [d, 1, 1, e]),
-        };
-        let run = if transposed == Transposed::Left { RUN } else { inner };
-        let (runs, cells) = (inner.div_ceil(run), rows * width);
-        let out = place.empty(runs * cells);
-        launch!(
-            place,
-            product,
-            runs * cells,
-            [bind(left), bind(right), out.bind()],
-            rows,
-            width,
-            inner,
-            run,
-            steps[0],
-            steps[1],
-            steps[2],
-            steps[3]
-        );
-        place.array(sum_columns(&place, out, [runs, cells]), [rows, width])
+        product([left, right], transposed, None, Activation::Identity)
     }
 
     fn activate(&self, x: &Array, bias: Option<&Array>, activation: Activation) -> Array {
-        let (place, n, slope) = (Place::of(x), count(x), activation.slope());
-        let y = place.empty(n);
-        launch!(
-            place,
-            activate,
-            n,
-            [bind(x), bind(bias.unwrap_or(x)), y.bind()],
-            x.dims()[1],
-            slope.unwrap_or(0.0),
-            bias.is_some(),
-            slope.is_none()
-        );
+        let (place, n, (slope, curved)) = (Place::of(x), x.count(), slope_or_curve(activation));
+        let (y, biased, bias) = (place.empty(n), bias.is_some(), bias.unwrap_or(x));
+        for_each!(n, place, dense::activate, [x, bias, y], x.dims()[1], slope, biased, curved);
         place.array(y, x.shape())
     }
 
-    fn activate_gradient(&self, output: &Array, grad: &Array, activation: Activation) -> Array {
-        let (place, n, slope) = (Place::of(output), count(output), activation.slope());
-        let (dx, curved, slope) = (place.empty(n), slope.is_none(), slope.unwrap_or(0.0));
-        launch!(place, activate_gradient, n, [bind(output), bind(grad), dx.bind()], slope, curved);
+    fn activate_gradient(&self, output: &Array, grad: Array, activation: Activation) -> Array {
+        let (place, n) = (Place::of(output), output.count());
+        let (dx, (slope, curved)) = (place.empty(n), slope_or_curve(activation));
+        for_each!(n, place, dense::activate_gradient, [output, grad, dx], slope, curved);
         place.array(dx, output.shape())
     }
 
     fn linear(&self, x: &Array, w: &Array, bias: Option<&Array>, activation: Activation) -> Array {
-        let product = self.product(x, w, Transposed::Neither);
-        if bias.is_none() && activation == Activation::Identity {
-            return product;
-        }
-        self.activate(&product, bias, activation)
+        product([x, w], Transposed::Neither, bias, activation)
     }
 
     fn column_sums(&self, x: &Array) -> Array {
-        let place = Place::of(x);
-        place.array(sum_columns(&place, Buffer::of(x), x.dims()), [x.dims()[1]])
+        let (place, [n, d]) = (Place::of(x), x.dims());
+        let sums = place.empty(d);
+        for_sums!([d, n], place, dense::column_sums, [x, sums]);
+        place.array(sums, [d])
+    }
+
+    fn blend(&self, [a, b]: [f32; 2], x: &Array, y: &Array) -> Array {
+        let (place, n) = (Place::of(x), x.count());
+        let result = place.empty(n);
+        for_each!(n, place, dense::blend, [x, y, result], a, b);
+        place.array(result, x.shape())
+    }
+
+    fn times_number(&self, x: &Array, number: &Array) -> Array {
+        let (place, n) = (Place::of(x), x.count());
+        let result = place.empty(n);
+        for_each!(n, place, dense::times_number, [x, number, result]);
+        place.array(result, x.shape())
+    }
+
+    fn moments(&self, x: &Array) -> Array {
+        let (place, [n, d]) = (Place::of(x), x.dims());
+        let moments = place.empty(2 * d);
+        for_sums!([d, n], place, norm::moments, [x, moments]);
+        place.array(moments, [2, d])
+    }
+
+    fn batch_norm(&self, x: &Array, [moments, scale, shift]: &[Array; 3], slope: f32) -> Array {
+        let (place, n) = (Place::of(x), x.count());
+        let y = place.empty(n);
+        for_each!(n, place, norm::batch_norm, [x, moments, scale, shift, y], x.dims()[1], slope);
+        place.array(y, x.shape())
+    }
+
+    fn batch_norm_gradient(
+        &self,
+        x: &Array,
+        columns: &[Array; 3],
+        slope: f32,
+        grad: Array,
+    ) -> [Array; 3] {
+        let (place, [n, d], [moments, scale, shift]) = (Place::of(x), x.dims(), columns);
+        let [dx, d_scale, d_shift] = [n * d, d, d].map(|length| place.empty(length));
+        for_sums!(
+            [d, n],
+            place,
+            norm::batch_norm_gradient,
+            [x, moments, scale, shift, grad, dx, d_scale, d_shift],
+            slope
+        );
+        [place.array(dx, x.shape()), place.array(d_scale, [d]), place.array(d_shift, [d])]
+    }
+
+    fn layer_norm(&self, x: &Array, scale: &Array, shift: &Array) -> Array {
+        let (place, [n, d]) = (Place::of(x), x.dims());
+        let y = place.empty(n * d);
+        for_each!(n, place, norm::layer_norm, [x, scale, shift, y], d);
+        place.array(y, x.shape())
+    }
+
+    fn layer_norm_gradient(&self, x: &Array, scale: &Array, grad: &Array) -> [Array; 3] {
+        let (place, [n, d]) = (Place::of(x), x.dims());
+        let [dx, z, d_scale, d_shift] = [n * d, n * d, d, d].map(|length| place.empty(length));
+        let grad = Buffer::of(grad);
+        for_each!(n, place, norm::layer_norm_gradient, [x, scale, grad, dx, z], d);
+        for_sums!([d, n], place, norm::layer_norm_sums, [z, grad, d_scale, d_shift]);
+        [place.array(dx, x.shape()), place.array(d_scale, [d]), place.array(d_shift, [d])]
+    }
+
+    fn cross_entropy(&self, logits: &Array, targets: &[f32]) -> [Array; 2] {
+        let (place, [n, classes]) = (Place::of(logits), logits.dims());
+        let (targets, [losses, slopes]) =
+            (place.upload_floats(targets), [n, n * classes].map(|length| place.empty(length)));
+        for_sums!([n, classes], place, dense::cross_entropy, [logits, targets, losses, slopes]);
+        [self.column_sums(&place.array(losses, [n, 1])), place.array(slopes, logits.shape())]
     }
 
     fn select(&self, x: &Array, w: &Array) -> (Vec<u32>, Array) {
         let (place, logits) = (Place::of(x), self.product(x, w, Transposed::Neither));
         let [n, k] = logits.dims();
         let (chosen, ones) = (place.empty(n), place.empty(n));
-        launch!(place, choose, n, [bind(&logits), chosen.bind(), ones.bind()], k);
+        for_each!(n, place, dense::choose, [logits, chosen, ones], k);
         (place.read(chosen), place.array(ones, [n, 1]))
     }
 
-    fn select_gradient(&self, x: &Array, w: &Array, chosen: &[u32], grad: &Array) -> [Array; 2] {
+    fn select_gradient(&self, x: &Array, w: &Array, _: &[u32], grad: &Array) -> [Array; 2] {
         let (place, logits) = (Place::of(x), self.product(x, w, Transposed::Neither));
         let [n, k] = logits.dims();
-        let (chosen, slopes) = (place.upload(chosen).bind(), place.empty(n * k));
-        launch!(place, choice_slopes, n, [bind(&logits), chosen, bind(grad), slopes.bind()], k);
+        let slopes = place.empty(n * k);
+        for_each!(n, place, dense::choice_slopes, [logits, grad, slopes], k);
         let slopes = place.array(slopes, [n, k]);
         [self.product(&slopes, w, Transposed::Right), self.product(x, &slopes, Transposed::Left)]
     }
 
     fn adam(&self, step: &AdamStep, w: &Array, grad: &Array, moments: &mut Option<Array>) -> Array {
-        let (place, n) = (Place::of(w), count(w));
-        let old = moments.as_ref().map_or_else(|| place.upload(&vec![0; 2 * n]), Buffer::of);
+        let (place, n) = (Place::of(w), w.count());
+        let old =
+            moments.as_ref().map_or_else(|| place.upload_floats(&vec![0.0; 2 * n]), Buffer::of);
         let (weights, new) = (place.empty(n), place.empty(2 * n));
-        launch!(
-            place,
-            adam,
+        let AdamStep { keep, rate, variance_correction } = *step;
+        for_each!(
             n,
-            [bind(w), bind(grad), old.bind(), weights.bind(), new.bind()],
+            place,
+            dense::adam,
+            [w, grad, old, weights, new],
             BETA_1,
             BETA_2,
             EPSILON,
-            step.keep,
-            step.rate,
-            step.variance_correction
+            keep,
+            rate,
+            variance_correction
         );
         *moments = Some(place.array(new, [2, n]));
         place.array(weights, w.shape())

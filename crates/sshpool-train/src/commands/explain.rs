@@ -29,7 +29,8 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         let exact = ids().position(|id| wanted.is_none_or(|wanted| id == wanted));
         let guarded = || ids().position(|id| Some(&*sshpool_data::spreadsheet_safe(id)) == wanted);
         if let Some(graph) = exact.or_else(guarded) {
-            let explanation = explanation(model.classifier(), &chunk, graph)?;
+            let explanation =
+                options.input.on_threads(|| explanation(model.classifier(), &chunk, graph))?;
             if explanation.levels.is_empty() {
                 note(format_args!(
                     "{} builds no hierarchy, so there is only the graph to show",

@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 pub use config::SshPoolConfig;
 use reduce::Reduce;
 use select::Select;
-use sshpool_ops::{Activation, linear, values};
+use sshpool_ops::{Activation, linear, upload, values};
 
 use super::{Assignment, Pool, Pooled};
 use crate::layer::LayerNorm;
@@ -93,6 +93,7 @@ impl SshPool {
 
     /// The second half of [`SshPool::forward`], for clusters numbered below this level's count.
     pub fn pool(&self, graphs: &GraphBatch, clusters: &Assignment, pass: &mut Pass) -> GraphBatch {
+        upload(&[&clusters.members, &clusters.graphs], [], &graphs.device());
         let (features, shares) = self.reduce.forward(graphs, clusters); // Eq. 6-8
         let edges = if self.needs_edges || pass.trace().is_some() {
             self.connect.forward(graphs, clusters) // Eq. 9

@@ -2,7 +2,7 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use sshpool_ops::Activation::Identity;
 use sshpool_ops::{
-    Pattern, attend, column, gather, grouped_product, linear, propagate, scale_rows, segment_sum,
+    Pattern, blend, column, gather, grouped_product, linear, scale_rows, segment_sum, summarise,
 };
 
 use crate::pool::{Assignment, SshPoolConfig};
@@ -52,15 +52,14 @@ impl Reduce {
     pub fn forward(&self, graphs: &GraphBatch, clusters: &Assignment) -> (Tensor<2>, Tensor<2>) {
         let (members, ids) = (&clusters.members, &clusters.cluster_ids);
         let h = self.convolve(&clusters.separate(&graphs.edges), &graphs.features);
-        let mut shares = attend(members, &gather(&self.score.val(), ids), &h);
-        if let Some(gate) = &clusters.gate {
-            shares = shares * gather(gate, members.columns());
-        }
         // Summing before W_j costs one product per cluster instead of one per node.
-        let sums = propagate(members, Some(&shares), &h);
+        let queries = gather(&self.score.val(), ids);
+        let (sums, shares) = summarise(members, &h, &queries, clusters.gate.as_ref());
         let own = grouped_product(&sums, &self.weight.val(), ids);
         let features = match &self.shared {
-            Some(shared) => own * Self::OWN_SHARE + linear(&sums, &shared.val(), None, Identity),
+            Some(shared) => {
+                blend([Self::OWN_SHARE, 1.0], &own, &linear(&sums, &shared.val(), None, Identity))
+            }
             None => own,
         };
         (features, shares)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use burn::tensor::Device;
 use serde::Deserialize;
@@ -20,6 +20,8 @@ pub struct Fitter<'a> {
     backend: Backend,
     /// `None` where no fit runs, so that a login node needs no GPU.
     device: Option<Device>,
+    /// For each fit. The plan decides it, and the plan needs a fitter first.
+    pub threads: OnceLock<usize>,
     ledger: Ledger,
     /// Each warning, and how many fits gave it.
     warnings: Mutex<BTreeMap<String, usize>>,
@@ -28,7 +30,12 @@ pub struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     pub fn new(settings: &'a Settings, backend: Backend, device: Option<Device>) -> Self {
         let (ledger, warnings) = (Ledger::new(memory::usable()), Mutex::default());
-        Self { settings, backend, device, ledger, warnings }
+        Self { settings, backend, device, threads: OnceLock::new(), ledger, warnings }
+    }
+
+    /// Fits on one GPU would share its memory, and wait for each other's launches.
+    pub fn jobs_by_default(&self) -> usize {
+        if self.device.as_ref().is_some_and(sshpool_ops::is_gpu) { 1 } else { sshpool_fit::cores() }
     }
 
     /// What the fits so far have warned of, each thing once.
@@ -51,6 +58,7 @@ impl<'a> Fitter<'a> {
         config.train.allow_slow = given.train.allow_slow;
         let mut job = Job::new(asked.dataset, asked.split.clone(), method, config, device);
         (job.seed, job.watch_test) = (asked.seed, true);
+        job.threads = self.threads.get().copied().unwrap_or(1);
         Ok(job.observer(STOP.clone()))
     }
 

@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use sshpool_data::summary::distinct;
 use sshpool_data::{Dataset, FeatureConfig, FeatureEncoder};
-use sshpool_fit::{Method, Metric, Settings};
+use sshpool_fit::{Method, Metric, Settings, cores};
 use sshpool_study::{
     Format, Progress, ReportOptions, Setting, Shard, SlurmJob, Study, StudyOptions, StudySpec,
 };
@@ -21,7 +21,9 @@ use sshpool_study::{
 use crate::display::can_redraw;
 use crate::harmless::harmless;
 use crate::options::{FitOptions, set_if_given};
-use crate::output::{fresh_run_folder, note, note_place_of, print, print_json, warn_all};
+use crate::output::{
+    fresh_run_folder, note, note_place_of, open_and_name, print, print_json, warn_all,
+};
 use crate::signals;
 
 #[derive(Debug, clap::Args)]
@@ -40,7 +42,7 @@ pub struct Options {
     /// Repeats of the cross-validation [default: 1]
     #[arg(long)]
     repeats: Option<usize>,
-    /// Fits to run side by side [default: the number of cores]
+    /// Fits to run side by side [default: the number of cores, or 1 on a GPU]
     #[arg(long)]
     jobs: Option<NonZeroUsize>,
     /// Show the plan, and run nothing
@@ -76,8 +78,9 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         settings.as_in_format_1();
     }
     let (spec, backend) = (settings.study::<StudySpec>()?, settings.backend()?);
-    let device =
-        (!options.dry_run && options.slurm.is_none()).then(|| backend.open()).transpose()?;
+    let device = (!options.dry_run && options.slurm.is_none())
+        .then(|| open_and_name(backend))
+        .transpose()?;
     let load = |name: &String| options.fit.config.data.load(name, &settings);
     let datasets = spec.datasets.iter().map(load).collect::<Result<Vec<_>>>()?;
     ensure!(!datasets.is_empty(), "the study has no data set");
@@ -174,8 +177,9 @@ fn run_here(
     options: &Options,
 ) -> Result<()> {
     signals::wait_to_save("the fits under way");
-    let jobs =
-        options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let jobs = options.jobs.map_or(fitter.jobs_by_default(), NonZeroUsize::get);
+    let busy = jobs.min(study.plan().to_run).max(1);
+    fitter.threads.get_or_init(|| options.fit.threads.unwrap_or(cores() / busy));
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} fits, {eta} left  {wide_msg}")?;
     let bar = match can_redraw() {
         true => ProgressBar::new(study.plan().to_run as u64).with_style(style),

@@ -11,11 +11,11 @@ pub use rows::Product;
 use rows::Rows;
 use score::RunningScore;
 use sshpool_data::{Dataset, Unseen};
-use sshpool_fit::{Backend, Model};
+use sshpool_fit::{Backend, Model, cores, with_threads};
 use sshpool_nn::{Classifier, Method};
 
-use crate::options::CatalogOptions;
-use crate::output::{Destination, note, warn_all};
+use crate::options::{CatalogOptions, threads_parser};
+use crate::output::{Destination, note, open_and_name, warn_all};
 
 /// Each chunk of a long file can bring its own warnings.
 const MOST_WARNINGS: usize = 20;
@@ -30,6 +30,9 @@ pub struct Options {
     /// cpu, ndarray, wgpu, tch, tch-cuda or cuda; NAME:N picks a device
     #[arg(long, default_value_t)]
     backend: Backend,
+    /// Threads to use; they change no result [default: the number of cores]
+    #[arg(long, value_name = "N", value_parser = threads_parser())]
+    threads: Option<usize>,
     #[command(flatten)]
     data: CatalogOptions,
     #[command(flatten)]
@@ -38,7 +41,11 @@ pub struct Options {
 
 impl Options {
     pub fn model(&self, methods: &[Method]) -> Result<Model> {
-        Ok(Classifier::load_with(&self.model, &self.backend.open()?, methods)?.into())
+        Ok(Classifier::load_with(&self.model, &open_and_name(self.backend)?, methods)?.into())
+    }
+
+    pub fn on_threads<T>(&self, work: impl FnOnce() -> T) -> T {
+        with_threads(self.threads.unwrap_or_else(cores), work)
     }
 
     /// The data set in chunks, whose warnings are printed as they come.
@@ -74,7 +81,7 @@ pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()
         let mut rows = Rows::new(out, product, classifier.classes(), options.destination.json);
         for chunk in chunks {
             let chunk = chunk?;
-            let predictions = classifier.predict(&chunk)?;
+            let predictions = options.on_threads(|| classifier.predict(&chunk))?;
             unseen.merge(predictions.unseen);
             for (graph, prediction) in chunk.graphs().iter().zip(&predictions.graphs) {
                 rows.add(graph.id(), prediction.as_ref())?;

@@ -16,7 +16,9 @@ pub use summary::in_words;
 
 use crate::display::shown;
 use crate::options::FitOptions;
-use crate::output::{fresh_run_folder, note, note_place_of, place_of, print, print_json, warn_all};
+use crate::output::{
+    fresh_run_folder, note, note_place_of, open_and_name, print, print_json, warn_all,
+};
 use crate::signals;
 
 #[derive(Debug, clap::Args)]
@@ -65,7 +67,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     let began = Instant::now();
     let fitted = fit_or_resume(&job, &folder, options).inspect_err(|_| folder.remove_if_empty())?;
     let file = folder.model();
-    let mut summary = Summary::new(&job, &fitted, began, &file, place_of(&job.method, backend));
+    let mut summary = Summary::new(&job, &fitted, began, &file, backend);
     if options.refit || fitted.interrupted {
         folder.mark_unfinished()?;
     }
@@ -128,7 +130,7 @@ fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backe
         study.grid.is_empty() && study.model_grid.is_empty(),
         "the config has a grid, which `cv` runs"
     );
-    let device = backend.open()?;
+    let device = open_and_name(backend)?;
     let load = |path| Classifier::load_with(path, &device, methods);
     let start = options.init.as_ref().map(load).transpose()?;
     let model = options.model.as_ref().or(start.as_ref().map(|start| &start.description().method));
@@ -136,6 +138,9 @@ fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backe
         Fit::with_settings(the_one(model, &study.models, "--model")?, settings).device(device);
     if let Some(start) = start {
         fit = fit.start_from(start.into());
+    }
+    if let Some(threads) = options.fit.threads {
+        fit = fit.threads(threads);
     }
     if let Some(fold) = options.fold {
         fit = fit.fold(fold);

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde::Serialize;
-use sshpool_fit::{Epoch, Fitted, Job, Metric, Scores, Split};
+use sshpool_fit::{Backend, Epoch, Fitted, Job, Metric, Scores, Split};
+
+use crate::output::place_of;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -13,6 +15,7 @@ pub struct Summary {
     dataset: String,
     model: &'static str,
     backend: String,
+    device: String,
     classes: Vec<String>,
     graphs: Counts,
     metric: Metric,
@@ -37,13 +40,17 @@ struct Counts {
 }
 
 impl Summary {
-    pub fn new(job: &Job, fitted: &Fitted, began: Instant, file: &Path, backend: String) -> Self {
+    pub fn new(job: &Job, fitted: &Fitted, began: Instant, file: &Path, backend: Backend) -> Self {
         let Split { train, valid, test } = &job.split;
         Self {
             model_file: file.to_string_lossy().into(),
             dataset: job.dataset.name().into(),
             model: job.method.name(),
-            backend,
+            backend: place_of(&job.method, backend),
+            device: match job.method.runs_on_host() {
+                true => "the CPU".into(),
+                false => backend.adapter(job.device()).name,
+            },
             classes: fitted.model.classes().to_vec(),
             graphs: Counts { train: train.len(), valid: valid.len(), test: test.len() },
             metric: job.config.train.metric,
