@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bench;
+mod kit;
 mod parity;
 mod released;
 mod reproduce;
@@ -14,15 +15,17 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
   test                 Run the tests; a backend without a device is skipped, and named
-  ci                   Check format, lints and docs, and run the tests, skipping no backend
+  ci                   Check format, lints and docs, and run the tests, with a wgpu device required
   tch                  Run the tests that use a backend, with libtorch built in
+  fusion               Run the networks' tests with Burn's fusion on, as a library user may have it
+  gpu-kit              Bundle the check and the benchmark for a machine with no Rust and no network
   semver               Check that the released Rust interfaces still hold (installs cargo-semver-checks)
   slurm                Run a study through a private one-node Slurm
   snippets             Run the manual's export snippets
   parity               Compare a trained model's probabilities with PyTorch's
-  bench [SECTION]...   Measure speed and memory: epoch, kernels, jobs, scaling, large, shapes,
-                       memory, checkpoints, latency, reading, rivals, gpu (needs Linux, taskset
-                       and GNU time)
+  bench [SECTION]...   Measure speed and memory: epoch, wide, threads, kernels, jobs, scaling,
+                       large, shapes, memory, checkpoints, latency, reading, rivals, gpu (needs
+                       Linux, taskset and GNU time)
   reproduce [NAME]... [-- OPTIONS OF CV]
                        Run studies, resumably, and write their tables into docs/: table1, table2,
                        depth, smoothing, readings, controls, rivals, far, ablation (all: many hours)
@@ -40,6 +43,8 @@ fn main() -> Result<()> {
         ["test"] => run(&mut cargo("test --workspace")),
         ["ci"] => ci(),
         ["tch"] => tch(),
+        ["fusion"] => fusion(),
+        ["gpu-kit"] => kit::bundle(&binary()?),
         ["semver"] => released::check_interfaces(),
         ["slurm"] => slurm::run(&binary()?),
         ["snippets"] => {
@@ -62,6 +67,12 @@ fn ci() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     check_libraries_are_light()?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+    // These let CubeCL's build scripts do without the CUDA toolkit and LLVM.
+    let mut cuda =
+        cargo("clippy --workspace --all-targets --features sshpool-train/cuda -- -D warnings");
+    run(cuda
+        .envs([("DOCS_RS", "1"), ("CUDARC_CUDA_VERSION", "13000")])
+        .env("CARGO_TARGET_DIR", tools::root().join("target/cuda")))?;
     run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
     run(cargo("test --workspace").env("SSHPOOL_SKIP_NO_BACKEND", "1"))
 }
@@ -77,6 +88,12 @@ fn check_libraries_are_light() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Like libtorch, it makes Burn build again, which is quickest unoptimised.
+fn fusion() -> Result<()> {
+    let mut test = cargo("test -p sshpool-nn --features flex,wgpu,burn/fusion --test networks");
+    run(test.envs([("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("SSHPOOL_SKIP_NO_BACKEND", "1")]))
 }
 
 fn tch() -> Result<()> {

@@ -79,6 +79,15 @@ impl BackendKind {
         self.devices.map_or_else(Vec::new, |list| list())
     }
 
+    /// What is behind one of its devices.
+    pub fn adapter(&self, device: &Device) -> Adapter {
+        const IN_SOFTWARE: [&str; 5] =
+            ["llvmpipe", "lavapipe", "softpipe", "swiftshader", "basic render"];
+        let name = self.describe(device);
+        let is_software = IN_SOFTWARE.iter().any(|word| name.to_lowercase().contains(word));
+        Adapter { name, is_software }
+    }
+
     /// What a device is, for people.
     pub fn describe(&self, device: &Device) -> String {
         #[cfg(any(feature = "wgpu", feature = "cuda"))]
@@ -136,11 +145,7 @@ impl Backend {
 
     /// What is behind the device that [`Self::open`] gave.
     pub fn adapter(self, device: &Device) -> Adapter {
-        const IN_SOFTWARE: [&str; 5] =
-            ["llvmpipe", "lavapipe", "softpipe", "swiftshader", "basic render"];
-        let name = self.kind.describe(device);
-        let is_software = IN_SOFTWARE.iter().any(|word| name.to_lowercase().contains(word));
-        Adapter { name, is_software }
+        self.kind.adapter(device)
     }
 
     /// The device, outside autodiff. Never that of another backend.

@@ -5,7 +5,6 @@ use burn::tensor::Tensor;
 use crate::activation::Activation;
 use crate::array::Array;
 use crate::autodiff::Call;
-use crate::kernels::{Kernels, Transposed};
 use crate::portable;
 
 /// `activation(x · weight + bias)`: [n, d], [d, e], \[e\] → [n, e].
@@ -24,12 +23,7 @@ pub fn linear(
     let (kernels, weight, bias) = (call.kernels, call.input(weight), call.optional(bias));
     let y = kernels.linear(&x, &weight, bias.as_ref(), activation);
     call.finish(y.clone(), move |grad, wanted| {
-        let grad = before_activation(kernels, activation, &y, grad);
-        [
-            wanted[0].then(|| kernels.product(&grad, &weight, Transposed::Right)),
-            wanted[1].then(|| kernels.product(&x, &grad, Transposed::Left)),
-            wanted[2].then(|| kernels.column_sums(&grad)),
-        ]
+        kernels.linear_gradient([&x, &weight, &y], grad, activation, wanted)
     })
 }
 
@@ -42,7 +36,7 @@ pub fn activate(x: &Tensor<2>, bias: Option<&Tensor<1>>, activation: Activation)
     let (kernels, bias) = (call.kernels, call.optional(bias));
     let y = kernels.activate(&x, bias.as_ref(), activation);
     call.finish(y.clone(), move |grad, wanted| {
-        let grad = before_activation(kernels, activation, &y, grad);
+        let grad = kernels.activate_gradient(&y, grad, activation);
         let bias = wanted[1].then(|| kernels.column_sums(&grad));
         [Some(grad), bias, None]
     })
@@ -60,17 +54,4 @@ pub fn blend([a, b]: [f32; 2], x: &Tensor<2>, y: &Tensor<2>) -> Tensor<2> {
         };
         [wanted[0].then(|| times(a)), wanted[1].then(|| times(b)), None]
     })
-}
-
-/// The gradient of an activation's input, given that of its output `y`.
-fn before_activation(
-    kernels: &dyn Kernels,
-    activation: Activation,
-    y: &Array,
-    grad: Array,
-) -> Array {
-    match activation {
-        Activation::Identity => grad,
-        _ => kernels.activate_gradient(y, grad, activation),
-    }
 }

@@ -7,14 +7,6 @@ use crate::adam_step::AdamStep;
 use crate::array::Array;
 use crate::pattern::Pattern;
 
-/// Which factor of a product is transposed.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Transposed {
-    Neither,
-    Left,
-    Right,
-}
-
 /// The matrix P with a pattern's entries and their weights, or else ones.
 pub(crate) struct Sparse {
     pub pattern: Pattern,
@@ -48,13 +40,20 @@ pub(crate) trait Kernels: Sync {
 
     fn max_gradient(&self, segments: &Pattern, x: &Array, output: &Array, grad: &Array) -> Array;
 
-    fn product(&self, left: &Array, right: &Array, transposed: Transposed) -> Array;
-
     fn activate(&self, x: &Array, bias: Option<&Array>, activation: Activation) -> Array;
 
     fn activate_gradient(&self, output: &Array, grad: Array, activation: Activation) -> Array;
 
     fn linear(&self, x: &Array, w: &Array, bias: Option<&Array>, activation: Activation) -> Array;
+
+    /// The gradients of x, w and the bias, where wanted, given the layer's `[x, w, output]`.
+    fn linear_gradient(
+        &self,
+        layer: [&Array; 3],
+        grad: Array,
+        activation: Activation,
+        wanted: [bool; 3],
+    ) -> [Option<Array>; 3];
 
     fn column_sums(&self, x: &Array) -> Array;
 

@@ -351,6 +351,23 @@ fn adam_follows_the_portable_version() {
 }
 
 #[test]
+fn weights_that_wake_and_sleep_again_follow_the_portable_version() {
+    let cpu = &devices()[0].1;
+    let run = || {
+        let (mut weights, mut moments) = (constant(vec![1.0; 300], [300], cpu), None);
+        for time in 1..=6 {
+            // Only one weight ever has a gradient, and only once.
+            let grad = (0..300).map(|at| f32::from(at == 200 && time == 3)).collect();
+            let next =
+                adam(&AdamStep::new(time, 0.1, 0.5), weights, constant(grad, [300], cpu), moments);
+            (weights, moments) = (next.0, Some(next.1));
+        }
+        values(&weights)
+    };
+    assert_close("weights", &run(), &without_kernels(run), 1e-6);
+}
+
+#[test]
 fn the_moments_of_a_dead_weight_never_turn_denormal() {
     let number = |value| constant(vec![value], [1], &devices()[0].1);
     let mut moments = adam(&AdamStep::new(1, 0.1, 0.0), number(0.0), number(1.0), None).1;

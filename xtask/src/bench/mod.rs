@@ -20,8 +20,10 @@ use crate::tools::{binary, dataset, output, splits};
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 12] = [
+const SECTIONS: [(&str, Section); 14] = [
     ("epoch", peers::epoch),
+    ("wide", peers::wide),
+    ("threads", own::threads),
     ("kernels", own::kernels),
     ("jobs", own::jobs),
     ("scaling", own::scaling),
@@ -96,16 +98,28 @@ impl Bench {
         self.meter.best(train, Clock::PerEpoch)
     }
 
-    /// Each GPU as `--backend` names it, and what it is. Software renderers are left out.
+    /// Each GPU as `--backend` names it, and what it is. It says which backends it leaves out.
     fn gpus(&self) -> Result<Vec<(String, String)>> {
         let listing: Value = serde_json::from_str(&output(&mut self.command("backends --json"))?)?;
-        let software = ["the CPU", "llvmpipe", "SwiftShader", "Basic Render"];
         let mut gpus = Vec::new();
         for backend in listing["backends"].as_array().context("no `backends`")? {
             let name = backend["name"].as_str().context("a backend has no `name`")?;
+            if !["wgpu", "tch-cuda", "cuda"].contains(&name) {
+                continue;
+            }
             let devices: Vec<String> = serde_json::from_value(backend["devices"].clone())?;
+            if devices.is_empty() {
+                let reason = if backend["built_in"] == true {
+                    "has no device"
+                } else {
+                    "is not in this build"
+                };
+                eprintln!("Skipped {name}, which {reason}");
+            }
             for (index, device) in devices.into_iter().enumerate() {
-                if !software.iter().any(|word| device.contains(word)) {
+                if backend["software"][index] == true {
+                    eprintln!("Skipped {name}:{index}, which is software: {device}");
+                } else {
                     gpus.push((format!("{name}:{index}"), device));
                 }
             }

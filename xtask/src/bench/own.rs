@@ -38,6 +38,20 @@ pub fn jobs(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+pub fn threads(bench: &Bench) -> Result<()> {
+    table(
+        "An epoch of `default` at width 128 on fold 0 of DD (mean of 2). Neither run is pinned.",
+        "One thread | Memory | Two threads | Memory | Speed-up",
+    );
+    let [one, two] = [1, 2].map(|threads| {
+        let options = format!("--set model.width=128 --epochs 2 --threads {threads}");
+        Meter::unpinned()?.best(&bench.train_on_fold("DD", &options)?, Clock::PerEpoch)
+    });
+    let (one, two) = (one?, two?);
+    println!("| {one} | {two} | {} |", one.over(two));
+    Ok(())
+}
+
 pub fn scaling(bench: &Bench) -> Result<()> {
     table(
         &format!("An epoch (mean of 2) on random graphs, {} edges a node.", graphs::EDGES_PER_NODE),
@@ -93,10 +107,14 @@ pub fn latency(bench: &Bench) -> Result<()> {
 }
 
 pub fn gpu(_: &Bench) -> Result<()> {
-    println!("Kernel launches and read-backs in a training step on wgpu.\n");
-    let mut test = cargo("test --workspace --test networks launches -- --ignored --nocapture");
+    let mut test = cargo("test --workspace --test fit launches -- --ignored --nocapture");
     let said = output(test.stderr(std::process::Stdio::inherit()))?;
-    ensure!(!said.contains("running 0 tests"), "the test that counts launches is gone");
-    println!("```\n{}\n```", said.trim());
+    let rows: Vec<_> = said.lines().filter_map(|line| Some(&line[line.find("| ")?..])).collect();
+    ensure!(!rows.is_empty(), "there is no wgpu or CUDA device to count on");
+    table(
+        "A training step on `builtin`, as the difference between two fits.",
+        "Backend | Preset | Launches | Of them Burn's own | Of them Adam's | Uploads | Read-backs",
+    );
+    println!("{}", rows.join("\n"));
     Ok(())
 }

@@ -21,10 +21,15 @@ start = time.perf_counter()
 read_tu(pathlib.Path(sys.argv[1]))
 print(time.perf_counter() - start)";
 
-/// Times `SCRIPT JOB` on fold 0 of a data set.
-fn peer(bench: &Bench, python: &Python, [script, job]: [&str; 2], name: &str) -> Result<Cost> {
-    let mut command = python.script(script);
-    command.arg(job).args([dataset(name)?, splits(name)?]).args(["--epochs", "5"]);
+/// Times `SCRIPT JOB OPTIONS` on fold 0 of a data set.
+fn peer(bench: &Bench, python: &Python, words: &str, name: &str) -> Result<Cost> {
+    let words: Vec<_> = words.split(' ').collect();
+    let mut command = python.script(words[0]);
+    command
+        .arg(words[1])
+        .args([dataset(name)?, splits(name)?])
+        .args(&words[2..])
+        .args(["--epochs", "5"]);
     bench.meter.best(&command, Clock::Printed)
 }
 
@@ -36,13 +41,35 @@ pub fn epoch(bench: &Bench) -> Result<()> {
         "Data set | Backend | Time | Memory | Speed-up",
     );
     for name in DATASETS {
-        let torch = peer(bench, &python, ["sshpool_torch.py", "time"], name)?;
+        let torch = peer(bench, &python, "sshpool_torch.py time", name)?;
         println!("| {name} | PyTorch on the CPU | {torch} | |");
+        if gpus.iter().any(|(_, gpu)| gpu.contains("NVIDIA") || gpu.contains("Cuda")) {
+            let on_gpu = peer(bench, &python, "sshpool_torch.py time --device cuda", name)?;
+            println!("| {name} | PyTorch on CUDA | {on_gpu} | {} |", torch.over(on_gpu));
+        }
         for backend in ["cpu", "ndarray"].into_iter().chain(gpus.iter().map(|gpu| &gpu.0[..])) {
             let options = format!("--config paper --epochs 20 --backend {backend}");
             let ours = bench.per_epoch(&bench.train_on_fold(name, &options)?)?;
             println!("| {name} | {backend} | {ours} | {} |", torch.over(ours));
         }
+    }
+    Ok(())
+}
+
+pub fn wide(bench: &Bench) -> Result<()> {
+    let python = Python::with("torch torch-geometric")?;
+    table(
+        &format!("An epoch of `gin` on fold 0 of PROTEINS: 3 layers, batches of 64. {EPOCHS}"),
+        "Width | PyTorch Geometric | Memory | Ours | Memory | Speed-up",
+    );
+    for width in [64, 256] {
+        let words = format!("peers.py gin --batch 64 --gin-width {width}");
+        let theirs = peer(bench, &python, &words, "PROTEINS")?;
+        let options = format!(
+            "--config paper --epochs 20 --model gin --set train.batch_size=64 --set model.width={width}"
+        );
+        let ours = bench.per_epoch(&bench.train_on_fold("PROTEINS", &options)?)?;
+        println!("| {width} | {theirs} | {ours} | {} |", theirs.over(ours));
     }
     Ok(())
 }
@@ -57,7 +84,7 @@ pub fn rivals(bench: &Bench) -> Result<()> {
         "Model | Peer | Memory | Ours | Memory | Speed-up",
     );
     for model in ["dgcnn", "diffpool", "asapool", "gin", "topk", "wlsk"] {
-        let theirs = peer(bench, &python, ["peers.py", model], "PROTEINS")?;
+        let theirs = peer(bench, &python, &format!("peers.py {model}"), "PROTEINS")?;
         let levels = if model == "diffpool" { "--set model.clusters=[16,8]" } else { "" };
         let options = format!("--config paper --epochs 20 --model {model} {levels}");
         let ours = bench.per_epoch(&bench.train_on_fold("PROTEINS", &options)?)?;

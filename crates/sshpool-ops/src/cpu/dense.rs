@@ -7,7 +7,7 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::fresh::{summed, written};
-use super::matmul::{Epilogue, Left, Right, multiply, multiply_then, restrided, spread};
+use super::matmul::{Epilogue, Left, RUN, Right, multiply, multiply_then, restrided, spread};
 use super::pointwise::activate;
 use crate::activation::Activation;
 use crate::simd::vectorised;
@@ -60,36 +60,36 @@ pub fn product(
     }
 }
 
-/// `leftᵀ · right`: [n, d], [n, e] → [d, e]. The sum over n is made in runs of `run` rows.
-pub fn transposed_product([left, right]: [&[f32]; 2], [d, e]: [usize; 2], run: usize) -> Vec<f32> {
+/// `leftᵀ · right`: [n, d], [n, e] → [d, e]. The sum over n is made in runs of [`RUN`] rows.
+pub fn transposed_product([left, right]: [&[f32]; 2], [d, e]: [usize; 2]) -> Vec<f32> {
     #[inline(always)]
     fn kernel<S: Simd>(
         simd: S,
         [left, right]: [&[f32]; 2],
-        [d, e, run]: [usize; 3],
+        [d, e]: [usize; 2],
         rows: Range<usize>,
         out: &mut [f32],
     ) {
         const BAND: usize = 4;
         let bands = rows.len().div_ceil(BAND);
-        for first in (0..left.len() / d).step_by(run) {
+        for first in (0..left.len() / d).step_by(RUN) {
             let [lefts, rights] = [(left, d), (right, e)].map(|(all, width)| {
-                all[first * width..].split_at((run * width).min(all.len() - first * width))
+                all[first * width..].split_at((RUN * width).min(all.len() - first * width))
             });
             let (packed, right) =
                 (restrided(lefts.0, d, spread(d)), Right::packed::<S>(rights.0, e));
             let left = Left::transposed(&packed, spread(d));
             for (band, out) in out.chunks_mut(BAND * e).enumerate() {
                 // The next run arrives from memory while this one is multiplied.
-                prefetch(lefts.1, (run * d).div_ceil(bands), band);
-                prefetch(rights.1, (run * e).div_ceil(bands), band);
+                prefetch(lefts.1, (RUN * d).div_ceil(bands), band);
+                prefetch(rights.1, (RUN * e).div_ceil(bands), band);
                 let start = rows.start + band * BAND;
                 multiply::<S, true>(simd, left.narrow(start..start + out.len() / e), &right, out);
             }
         }
     }
     summed([d, e], None, left.len() * e / PER_CYCLE, |rows, out| {
-        vectorised!(kernel([left, right], [d, e, run], rows, out));
+        vectorised!(kernel([left, right], [d, e], rows, out));
     })
 }
 

@@ -26,7 +26,7 @@ use select::{choose, gradients};
 use crate::activation::Activation;
 use crate::adam_step::AdamStep;
 use crate::array::Array;
-use crate::kernels::{Kernels, Sparse, Transposed};
+use crate::kernels::{Kernels, Sparse};
 use crate::pattern::Pattern;
 use crate::simd::vectorised;
 use crate::threads::{self, Parts};
@@ -84,16 +84,6 @@ impl Kernels for Cpu {
         x.like(segment::maxima_gradient(segments, None, [&a, &b, &c], d), x.shape())
     }
 
-    fn product(&self, left: &Array, right: &Array, transposed: Transposed) -> Array {
-        let ([n, d], [m, e], a, b) = (left.dims(), right.dims(), left.floats(), right.floats());
-        if transposed == Transposed::Left {
-            return left.like(dense::transposed_product([&a, &b], [d, e], matmul::RUN), [d, e]);
-        }
-        let flip = transposed == Transposed::Right;
-        let product = dense::product([&a, &b], d, flip, None, Activation::Identity);
-        left.like(product, [n, if flip { m } else { e }])
-    }
-
     fn activate(&self, x: &Array, bias: Option<&Array>, activation: Activation) -> Array {
         let bias = bias.map(Array::floats);
         let change = |_, run: &mut [f32]| vectorised!(activate(run, bias.as_deref(), activation));
@@ -101,6 +91,9 @@ impl Kernels for Cpu {
     }
 
     fn activate_gradient(&self, output: &Array, grad: Array, activation: Activation) -> Array {
+        if activation == Activation::Identity {
+            return grad;
+        }
         let (y, mut grad) = (output.floats(), grad.into_writable());
         threads::by_rows(grad.floats_mut(), 1, (y.len(), Parts::Many), |cells, grad| {
             vectorised!(activate_gradient(&y[cells], grad, activation));
@@ -112,6 +105,24 @@ impl Kernels for Cpu {
         let ([n, d], bias) = (x.dims(), bias.map(Array::floats));
         let y = dense::product([&x.floats(), &w.floats()], d, false, bias.as_deref(), activation);
         x.like(y, [n, w.dims()[1]])
+    }
+
+    fn linear_gradient(
+        &self,
+        [x, w, y]: [&Array; 3],
+        grad: Array,
+        activation: Activation,
+        wanted: [bool; 3],
+    ) -> [Option<Array>; 3] {
+        let (grad, [d, e]) = (self.activate_gradient(y, grad, activation), w.dims());
+        let g = grad.floats();
+        let dx = || dense::product([&g, &w.floats()], e, true, None, Activation::Identity);
+        let dw = || dense::transposed_product([&x.floats(), &g], [d, e]);
+        [
+            wanted[0].then(|| x.like(dx(), x.shape())),
+            wanted[1].then(|| x.like(dw(), [d, e])),
+            wanted[2].then(|| self.column_sums(&grad)),
+        ]
     }
 
     fn column_sums(&self, x: &Array) -> Array {

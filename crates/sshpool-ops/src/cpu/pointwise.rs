@@ -99,12 +99,10 @@ pub fn adam<S: Simd>(
     {
         let start = new.len();
         new.extend(old.iter().map(|w| w * step.keep));
-        // Most clusters never hold a node, and their weights need no root and no division.
-        let mut bits = 0;
-        for ((grad, mean), square) in grad.iter().zip(&*means).zip(&*squares) {
-            bits |= grad.to_bits() | mean.to_bits() | square.to_bits();
-        }
-        if bits == 0 {
+        // Most clusters never hold a node, and their weights only decay. A first square of −0 marks
+        // a run whose moments are all 0, so that they need not even be read.
+        if is_zero(grad) && (squares[0].is_sign_negative() || is_zero(means) && is_zero(squares)) {
+            squares[0] = -0.0;
             continue;
         }
         let w = &mut new[start..];
@@ -119,4 +117,9 @@ pub fn adam<S: Simd>(
         }
     }
     new
+}
+
+#[inline(always)]
+fn is_zero(numbers: &[f32]) -> bool {
+    numbers.iter().fold(0, |bits, number| bits | number.to_bits()) == 0
 }

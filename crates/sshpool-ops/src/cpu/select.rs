@@ -4,34 +4,21 @@ use pulp::Simd;
 
 use super::blocks::rows;
 use super::matmul::{Left, Right, multiply};
-use crate::simd::{exp, sum, vectorised};
+use crate::simd::{exp, max, sum, vectorised};
 use crate::threads::{self, Parts};
 
 const RUN: usize = 32;
 
 pub fn choose(x: &[f32], weight: &[f32], [d, k]: [usize; 2]) -> Vec<u32> {
-    /// A vector's lanes are nodes, so no comparison crosses lanes.
     #[inline(always)]
     fn kernel<S: Simd>(simd: S, [x, weight]: [&[f32]; 2], [d, k]: [usize; 2], chosen: &mut [u32]) {
-        const NODES: usize = 64;
-        let (mut nodes, mut logits) = (vec![0.0; d * NODES], vec![0.0; k * NODES]);
-        for (x, chosen) in x.chunks(NODES * d).zip(chosen.chunks_mut(NODES)) {
-            for (node, row) in x.chunks_exact(d).enumerate() {
-                for (column, &value) in nodes.as_chunks_mut::<NODES>().0.iter_mut().zip(row) {
-                    column[node % NODES] = value;
-                }
+        let (weight, mut logits) = (Right::plain::<S>(weight, k), vec![0.0; RUN * k]);
+        for (x, chosen) in x.chunks(RUN * d).zip(chosen.chunks_mut(RUN)) {
+            let logits = &mut logits[..chosen.len() * k];
+            multiply::<S, false>(simd, Left::plain(x, d), &weight, logits);
+            for (row, chosen) in logits.chunks_exact(k).zip(chosen) {
+                *chosen = first_largest(simd, row);
             }
-            let (left, right) = (Left::transposed(weight, k), Right::plain::<S>(&nodes, NODES));
-            multiply::<S, false>(simd, left, &right, &mut logits);
-            let (mut tops, mut best) = ([f32::NEG_INFINITY; NODES], [0; NODES]);
-            for (cluster, logits) in (0..).zip(logits.as_chunks::<NODES>().0) {
-                for node in 0..NODES {
-                    let is_higher = logits[node] > tops[node];
-                    tops[node] = if is_higher { logits[node] } else { tops[node] };
-                    best[node] = if is_higher { cluster } else { best[node] };
-                }
-            }
-            chosen.copy_from_slice(&best[..chosen.len()]);
         }
     }
     let mut chosen = vec![0; x.len() / d];
@@ -40,6 +27,15 @@ pub fn choose(x: &[f32], weight: &[f32], [d, k]: [usize; 2]) -> Vec<u32> {
         vectorised!(kernel([rows(x, &nodes, d), weight], [d, k], chosen));
     });
     chosen
+}
+
+#[inline(always)]
+fn first_largest<S: Simd>(simd: S, row: &[f32]) -> u32 {
+    let (top, mut first) = (max(simd, row), row.len() as u32 - 1);
+    for (at, &logit) in (0..row.len() as u32).zip(row) {
+        first = first.min(if logit == top { at } else { u32::MAX });
+    }
+    first
 }
 
 /// With P = softmax(logits) and p = P\[chosen\]: ∂p/∂logits = p (one-hot(chosen) − P).

@@ -16,7 +16,7 @@ use team::{THREADS, lanes_for};
 use crate::activation::Activation;
 use crate::adam_step::{AdamStep, BETA_1, BETA_2, EPSILON};
 use crate::array::Array;
-use crate::kernels::{Kernels, Sparse, Transposed};
+use crate::kernels::{Kernels, Sparse};
 use crate::pattern::Pattern;
 
 /// Launches a shader on some cubes, with its buffers and then its settings.
@@ -101,40 +101,9 @@ fn sum_rows(matrix: &Sparse, is_transposed: bool, x: &Array, shape: Shape) -> Ar
     place.array(y, shape)
 }
 
-fn product(
-    [left, right]: [&Array; 2],
-    transposed: Transposed,
-    bias: Option<&Array>,
-    activation: Activation,
-) -> Array {
-    let (place, [n, d], [m, e]) = (Place::of(left), left.dims(), right.dims());
-    let (rows, width, inner, [a, b, c, step]) = match transposed {
-        Transposed::Neither => (n, e, d, [d, 1, e, 1]),
-        Transposed::Left => (d, e, n, [1, d, e, 1]),
-        Transposed::Right => (n, m, d, [d, 1, 1, e]),
-    };
-    let (cells, (slope, curved)) = (rows * width, slope_or_curve(activation));
-    // With many cells, each thread has a whole sum and the device is busy all the same.
-    let lanes = if cells >= 1 << 16 && inner <= 4096 { THREADS } else { lanes_for(inner) };
-    let (out, biased, bias) = (place.empty(cells), bias.is_some(), bias.unwrap_or(left));
-    launch!(
-        place,
-        dense::product,
-        cells.div_ceil(lanes),
-        [left, right, bias, out],
-        cells,
-        inner,
-        lanes,
-        width,
-        a,
-        b,
-        c,
-        step,
-        slope,
-        biased,
-        curved
-    );
-    place.array(out, [rows, width])
+/// With many cells the device is busy even if each thread makes a whole sum.
+fn lanes_of_product(cells: usize, terms: usize) -> usize {
+    if cells >= 1 << 16 && terms <= 4096 { THREADS } else { lanes_for(terms) }
 }
 
 fn slope_or_curve(activation: Activation) -> (f32, bool) {
@@ -194,10 +163,6 @@ impl Kernels for Gpu {
         place.array(dx, x.shape())
     }
 
-    fn product(&self, left: &Array, right: &Array, transposed: Transposed) -> Array {
-        product([left, right], transposed, None, Activation::Identity)
-    }
-
     fn activate(&self, x: &Array, bias: Option<&Array>, activation: Activation) -> Array {
         let (place, n, (slope, curved)) = (Place::of(x), x.count(), slope_or_curve(activation));
         let (y, biased, bias) = (place.empty(n), bias.is_some(), bias.unwrap_or(x));
@@ -206,6 +171,9 @@ impl Kernels for Gpu {
     }
 
     fn activate_gradient(&self, output: &Array, grad: Array, activation: Activation) -> Array {
+        if activation == Activation::Identity {
+            return grad;
+        }
         let (place, n) = (Place::of(output), output.count());
         let (dx, (slope, curved)) = (place.empty(n), slope_or_curve(activation));
         for_each!(n, place, dense::activate_gradient, [output, grad, dx], slope, curved);
@@ -213,7 +181,58 @@ impl Kernels for Gpu {
     }
 
     fn linear(&self, x: &Array, w: &Array, bias: Option<&Array>, activation: Activation) -> Array {
-        product([x, w], Transposed::Neither, bias, activation)
+        let (place, n, [d, e]) = (Place::of(x), x.dims()[0], w.dims());
+        let (lanes, (slope, curved)) = (lanes_of_product(n * e, d), slope_or_curve(activation));
+        let (y, biased, bias) = (place.empty(n * e), bias.is_some(), bias.unwrap_or(w));
+        launch!(
+            place,
+            dense::linear,
+            (n * e).div_ceil(lanes),
+            [x, w, bias, y],
+            n * e,
+            d,
+            lanes,
+            e,
+            slope,
+            biased,
+            curved
+        );
+        place.array(y, [n, e])
+    }
+
+    fn linear_gradient(
+        &self,
+        [x, w, y]: [&Array; 3],
+        grad: Array,
+        activation: Activation,
+        wanted: [bool; 3],
+    ) -> [Option<Array>; 3] {
+        let (place, n, [d, e]) = (Place::of(x), x.dims()[0], w.dims());
+        let (dx_lanes, dw_lanes) = (lanes_of_product(n * d, e), lanes_of_product(d * e, n));
+        let dx_cubes = if wanted[0] { (n * d).div_ceil(dx_lanes) } else { 0 };
+        let cubes = dx_cubes + ((d + 1) * e).div_ceil(dw_lanes);
+        let [dx, dw, d_bias] =
+            [if wanted[0] { n * d } else { 1 }, d * e, e].map(|length| place.empty(length));
+        let (slope, curved) = slope_or_curve(activation);
+        launch!(
+            place,
+            dense::linear_gradient,
+            cubes,
+            [x, w, y, grad, dx, dw, d_bias],
+            n,
+            d,
+            e,
+            dx_cubes,
+            dx_lanes,
+            dw_lanes,
+            slope,
+            curved
+        );
+        [
+            wanted[0].then(|| place.array(dx, [n, d])),
+            Some(place.array(dw, [d, e])),
+            Some(place.array(d_bias, [e])),
+        ]
     }
 
     fn column_sums(&self, x: &Array) -> Array {
@@ -295,7 +314,7 @@ impl Kernels for Gpu {
     }
 
     fn select(&self, x: &Array, w: &Array) -> (Vec<u32>, Array) {
-        let (place, logits) = (Place::of(x), self.product(x, w, Transposed::Neither));
+        let (place, logits) = (Place::of(x), self.linear(x, w, None, Activation::Identity));
         let [n, k] = logits.dims();
         let (chosen, ones) = (place.empty(n), place.empty(n));
         for_each!(n, place, dense::choose, [logits, chosen, ones], k);
@@ -303,12 +322,14 @@ impl Kernels for Gpu {
     }
 
     fn select_gradient(&self, x: &Array, w: &Array, _: &[u32], grad: &Array) -> [Array; 2] {
-        let (place, logits) = (Place::of(x), self.product(x, w, Transposed::Neither));
+        let (place, logits) = (Place::of(x), self.linear(x, w, None, Activation::Identity));
         let [n, k] = logits.dims();
         let slopes = place.empty(n * k);
         for_each!(n, place, dense::choice_slopes, [logits, grad, slopes], k);
         let slopes = place.array(slopes, [n, k]);
-        [self.product(&slopes, w, Transposed::Right), self.product(x, &slopes, Transposed::Left)]
+        let [dx, dw, _] =
+            self.linear_gradient([x, w, &logits], slopes, Activation::Identity, [true; 3]);
+        [dx, dw].map(|gradient| gradient.expect("both were wanted"))
     }
 
     fn adam(&self, step: &AdamStep, w: &Array, grad: &Array, moments: &mut Option<Array>) -> Array {

@@ -43,7 +43,13 @@ pub struct Share {
 /// For `cells` sums of `terms` terms each.
 #[cube]
 pub fn share_of_sum(cells: usize, terms: usize, lanes: usize) -> Share {
-    let cell = CUBE_POS * lanes + UNIT_POS as usize % lanes;
+    share_in_cube(CUBE_POS, cells, terms, lanes)
+}
+
+/// Likewise, where only some of a launch's cubes make these sums, and this is number `cube` of them.
+#[cube]
+pub fn share_in_cube(cube: usize, cells: usize, terms: usize, lanes: usize) -> Share {
+    let cell = cube * lanes + UNIT_POS as usize % lanes;
     let first = UNIT_POS as usize / lanes;
     let end = select(cell < cells, terms, 0);
     Share { cell, first, end, step: THREADS / lanes, lanes, writes: cell < cells && first == 0 }

@@ -21,7 +21,9 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let (mut listed, mut lines) = (Vec::new(), Vec::new());
     for kind in &BACKENDS {
-        let devices: Vec<_> = kind.devices().iter().map(|device| kind.describe(device)).collect();
+        let adapters = kind.devices().into_iter().map(|device| kind.adapter(&device));
+        let (devices, software): (Vec<_>, Vec<_>) =
+            adapters.map(|adapter| (adapter.name, adapter.is_software)).unzip();
         if !kind.is_built_in() {
             lines.push(format!(
                 "{:12}not in this build: add `--features {}`",
@@ -36,7 +38,7 @@ pub fn run(options: &Options) -> Result<()> {
                 .map(|(index, device)| format!("{:12}{device}", format!("{}:{index}", kind.name))),
         );
         listed
-            .push(json!({ "name": kind.name, "built_in": kind.is_built_in(), "devices": devices }));
+            .push(json!({ "name": kind.name, "built_in": kind.is_built_in(), "devices": devices, "software": software }));
     }
     let (mut result, mut text) = (json!({ "backends": listed }), lines.join("\n"));
     if !options.check {

@@ -2,7 +2,7 @@
 
 use cubecl::prelude::*;
 
-use crate::gpu::team::{combined, share_of_sum};
+use crate::gpu::team::{combined, share_in_cube, share_of_sum};
 
 #[cube]
 pub fn activated(x: f32, slope: f32, #[comptime] curved: bool) -> f32 {
@@ -10,38 +10,89 @@ pub fn activated(x: f32, slope: f32, #[comptime] curved: bool) -> f32 {
     if curved { clamp(x, -15.0, 15.0).tanh() } else { select(x < 0.0, x * slope, x) }
 }
 
-/// activation(left · right + bias), whose factors are read by steps, and so may be transposed.
+/// The gradient of an activation's input, given that of its output `y`.
+#[cube]
+fn before_activation(y: f32, grad: f32, slope: f32, #[comptime] curved: bool) -> f32 {
+    if curved { grad * (1.0 - y * y) } else { select(y <= 0.0, grad * slope, grad) }
+}
+
+/// y = activation(x w + bias), with w: [d, e].
 #[cube(launch)]
-pub fn product(
-    left: &[f32],
-    right: &[f32],
+pub fn linear(
+    x: &[f32],
+    w: &[f32],
     bias: &[f32],
-    out: &mut [f32],
+    y: &mut [f32],
     cells: usize,
-    inner: usize,
+    d: usize,
     lanes: usize,
-    width: usize,
-    left_row_step: usize,
-    left_inner_step: usize,
-    right_inner_step: usize,
-    right_column_step: usize,
+    e: usize,
     slope: f32,
     #[comptime] biased: bool,
     #[comptime] curved: bool,
 ) {
-    let share = share_of_sum(cells, inner, lanes);
-    let row = share.cell / width * left_row_step;
-    let column = share.cell % width * right_column_step;
+    let share = share_of_sum(cells, d, lanes);
     let mut sum = 0.0f32;
     for at in range_stepped(share.first, share.end, share.step) {
-        sum += left[row + at * left_inner_step] * right[column + at * right_inner_step];
+        sum += x[share.cell / e * d + at] * w[at * e + share.cell % e];
     }
     sum = combined(sum, lanes, false);
     if share.writes {
         if biased {
-            sum += bias[share.cell % width];
+            sum += bias[share.cell % e];
         }
-        out[share.cell] = activated(sum, slope, curved);
+        y[share.cell] = activated(sum, slope, curved);
+    }
+}
+
+/// With g the gradient before the activation, the first cubes make dx = g wᵀ. The others make
+/// \[dw; dbias\] = \[x 1\]ᵀ g.
+#[cube(launch)]
+pub fn linear_gradient(
+    x: &[f32],
+    w: &[f32],
+    y: &[f32],
+    grad: &[f32],
+    dx: &mut [f32],
+    dw: &mut [f32],
+    d_bias: &mut [f32],
+    n: usize,
+    d: usize,
+    e: usize,
+    dx_cubes: usize,
+    dx_lanes: usize,
+    dw_lanes: usize,
+    slope: f32,
+    #[comptime] curved: bool,
+) {
+    let is_dx = CUBE_POS < dx_cubes;
+    let share = share_in_cube(
+        select(is_dx, CUBE_POS, CUBE_POS - dx_cubes),
+        select(is_dx, n * d, (d + 1) * e),
+        select(is_dx, e, n),
+        select(is_dx, dx_lanes, dw_lanes),
+    );
+    let mut sum = 0.0f32;
+    for at in range_stepped(share.first, share.end, share.step) {
+        let mut factor = 1.0f32;
+        let mut cell = at * e + share.cell % e;
+        if is_dx {
+            factor = w[share.cell % d * e + at];
+            cell = share.cell / d * e + at;
+        } else if share.cell < d * e {
+            factor = x[at * d + share.cell / e];
+        }
+        sum += factor * before_activation(y[cell], grad[cell], slope, curved);
+    }
+    sum = combined(sum, share.lanes, false);
+    if share.writes {
+        if is_dx {
+            dx[share.cell] = sum;
+        } else if share.cell < d * e {
+            dw[share.cell] = sum;
+        } else {
+            d_bias[share.cell % e] = sum;
+        }
     }
 }
 
@@ -88,13 +139,8 @@ pub fn activate_gradient(
     #[comptime] curved: bool,
 ) {
     if ABSOLUTE_POS < count {
-        let mut value = grad[ABSOLUTE_POS];
-        if curved {
-            value *= 1.0 - y[ABSOLUTE_POS] * y[ABSOLUTE_POS];
-        } else if y[ABSOLUTE_POS] <= 0.0 {
-            value *= slope;
-        }
-        result[ABSOLUTE_POS] = value;
+        result[ABSOLUTE_POS] =
+            before_activation(y[ABSOLUTE_POS], grad[ABSOLUTE_POS], slope, curved);
     }
 }
 
