@@ -31,7 +31,12 @@ def data_sets(scratch: Path) -> list[tuple[Path, Path]]:
     far, folds = scratch / "far.zip", scratch / "far.json"
     with zipfile.ZipFile(far, "w") as archive:
         for file in (KIT / "data/far").iterdir():
-            archive.write(file, f"far/{file.name}")
+            lines = file.read_text().splitlines()
+            if file.name.endswith("_labels.txt"):
+                # The peer reads only labels that are numbers.
+                labels = sorted(set(lines))
+                lines = [str(labels.index(line)) for line in lines]
+            archive.writestr(f"far/{file.name}", "\n".join(lines) + "\n")
     selection = {"train": list(range(480)), "validation": list(range(480, 540))}
     folds.write_text(json.dumps([{"test": list(range(540, 600)), "model_selection": [selection]}]))
     return [(far, folds)] + [(file, file.with_suffix(".json")) for file in sorted(KIT.glob("data/*.zip"))]

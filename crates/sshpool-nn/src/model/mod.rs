@@ -31,7 +31,7 @@ pub const METHODS: &[Method] = &[
         .with_footprint(footprints::BLIND)
         .with_features(|wanted, _| wanted.without_edges()),
     with_encoder::<sshpool::NoPoolSettings>("no-pool").with_footprint(footprints::NO_POOL),
-    with_encoder::<sshpool::RandomPoolSettings>("random-pool"),
+    with_encoder::<sshpool::RandomPoolSettings>("random-pool").with_footprint(footprints::BLIND),
 ];
 
 /// Only a GIN encoder has messages for edge features to enter.

@@ -15,7 +15,7 @@ pub const GENERAL: Footprint = |config, shape, graph| {
     size.rows(2.0 + 5.0 * size.layers, 6.0).and(size.messages(shape))
 };
 
-/// SSHPool and its controls.
+/// SSHPool, with or without its attention.
 pub const SSHPOOL: Footprint = |config, shape, graph| {
     let size = Size::of(config, graph);
     let encoder = size.layers * if config.conv == ConvKind::Gin { 5.0 } else { 3.0 };
@@ -36,7 +36,7 @@ pub const NO_POOL: Footprint = |config, shape, graph| {
     GENERAL(config, shape, graph).and(Size::of(config, graph).rows(7.0 * convs, 2.0))
 };
 
-/// To it, every node is scattered.
+/// To `blind` every node is scattered, and random clusters merge as little.
 pub const BLIND: Footprint = |config, shape, graph| {
     NO_POOL(config, shape, graph).and(Size::of(config, graph).rows(10.0, 2.0))
 };
@@ -59,7 +59,7 @@ pub const ASAPOOL: Footprint = |config, _, graph| {
     let products = products::of_levels(graph, config.layers.saturating_sub(1), config.ratio);
     let reason = "its time grows with the cube of a hub's degree, and of a dense graph's size";
     let size = Size::of(config, graph);
-    let needs = size.rows(18.0, 10.0).and(Needs::always(80.0 * size.arcs));
+    let needs = size.rows(22.0, 10.0).and(Needs::always(80.0 * size.arcs));
     needs.and(overlapping(products, graph, reason))
 };
 
