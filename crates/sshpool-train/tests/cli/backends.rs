@@ -33,7 +33,8 @@ fn check(backend: &str) {
         return say_skipped(backend, "it has no device here");
     }
 
-    let said = lab.ok(&format!("--backend {backend} --json"));
+    // Few epochs, since each takes seconds on a software renderer.
+    let said = lab.ok(&format!("--backend {backend} --epochs 10 --json"));
     let fit = said.json();
     assert!(list(&listed["devices"]).contains(&fit["device"]), "{}", fit["device"]);
     let is_software = fit["device"].as_str().unwrap().contains("llvmpipe");
