@@ -19,7 +19,7 @@ pub fn is_gpu(device: &Device) -> bool {
     }
 }
 
-/// Makes a [`column`] of each list. On a GPU they and the patterns go up in one buffer, where each
+/// Makes a [`column()`] of each list. On a GPU they and the patterns go up in one buffer, where each
 /// would otherwise make its own trip when it is first used.
 pub fn upload<const N: usize>(
     patterns: &[&Pattern],
