@@ -30,16 +30,18 @@ pub(crate) fn of(graph: &Graph) -> Vec<u64> {
     colours
 }
 
-/// Mixes each colour with its neighbours' until that tells no more atoms apart.
-pub(crate) fn refine(graph: &Graph, colours: &mut Vec<u64>) {
+/// Mixes each colour with its neighbours' until that tells no more atoms apart. Returns the rounds.
+pub(crate) fn refine(graph: &Graph, colours: &mut Vec<u64>) -> usize {
+    let mut rounds = 0;
     let mut distinct: FxHashSet<u64> = colours.iter().copied().collect();
     loop {
         let known = distinct.len();
         spread(graph, colours);
+        rounds += 1;
         distinct.clear();
         distinct.extend(colours.iter());
         if distinct.len() <= known {
-            return;
+            return rounds;
         }
     }
 }

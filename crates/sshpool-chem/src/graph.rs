@@ -24,6 +24,7 @@ pub(crate) struct Node {
     /// A shape other than a tetrahedron, as `@SP1` states one.
     pub stated_shape: Option<Hybridisation>,
     pub smallest_ring: Option<u16>,
+    pub is_in_macrocycle: bool,
     pub hybridisation: Hybridisation,
     pub chirality: Chirality,
 }

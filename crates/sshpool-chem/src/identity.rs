@@ -20,7 +20,8 @@ pub(crate) fn hash(graph: &Graph) -> u64 {
 
     let mut open = graph.stereo.clone();
     for _ in 0..STEREO_PASSES {
-        let mut settled = settle(&mut open, |mark| mark.is_even(|atom| colours[atom]));
+        let mut settled =
+            settle(&mut open, |mark| mark.is_even(|atom| colours[atom]).map(u64::from));
         if settled.is_empty() && open.len() > 1 && open.len() * colours.len() <= PROBE_SIZE {
             let marks = open.clone();
             settled = settle(&mut open, |mark| probe(graph, &colours, mark, &marks));
@@ -28,11 +29,10 @@ pub(crate) fn hash(graph: &Graph) -> u64 {
         if settled.is_empty() {
             break;
         }
-        for (mark, is_even) in settled {
+        for (mark, label) in settled {
             for &atom in mark.atoms() {
                 // A sum, because an atom may be the end of two double bonds.
-                let label = mix(mark.atoms().len() as u64, is_even.into());
-                colours[atom] = colours[atom].wrapping_add(label);
+                colours[atom] = colours[atom].wrapping_add(mix(mark.atoms().len() as u64, label));
             }
         }
         refine(graph, &mut colours);
@@ -64,18 +64,22 @@ fn add_ring_distances(graph: &Graph, colours: &mut [u64]) {
     }
 }
 
-/// Takes out the marks whose parity can be told.
-fn settle(open: &mut Vec<Stereo>, parity: impl Fn(&Stereo) -> Option<bool>) -> Vec<(Stereo, bool)> {
+/// Takes out the marks that can be given a label, each with its label.
+fn settle(open: &mut Vec<Stereo>, label: impl Fn(&Stereo) -> Option<u64>) -> Vec<(Stereo, u64)> {
     let mut settled = Vec::new();
-    open.retain(|mark| parity(mark).map(|is_even| settled.push((*mark, is_even))).is_none());
+    open.retain(|mark| {
+        let label = label(mark);
+        settled.extend(label.map(|label| (*mark, label)));
+        label.is_none()
+    });
     settled
 }
 
-/// The parity of a mark whose ligands tie, as both do in 1,4-dimethylcyclohexane.
+/// A label for a mark whose ligands tie, as both do in 1,4-dimethylcyclohexane.
 ///
 /// Singling out one ligand gives the other marks a parity, and what they then show orders the
 /// ligands. If it does not, the mark means nothing.
-fn probe(graph: &Graph, colours: &[u64], mark: &Stereo, marks: &[Stereo]) -> Option<bool> {
+fn probe(graph: &Graph, colours: &[u64], mark: &Stereo, marks: &[Stereo]) -> Option<u64> {
     let view_from = |ligand: usize| {
         let mut colours = colours.to_vec();
         colours[ligand] = mix(colours[ligand], 1);
@@ -96,8 +100,9 @@ fn probe(graph: &Graph, colours: &[u64], mark: &Stereo, marks: &[Stereo]) -> Opt
         .filter(|&&atom| is_tied(atom))
         .map(|&atom| (atom, view_from(atom)))
         .collect();
-    mark.is_even(|atom| {
+    let is_even = mark.is_even(|atom| {
         let view = views.iter().find(|&&(ligand, _)| ligand == atom).map(|&(_, view)| view);
         (colours[atom], view)
-    })
+    })?;
+    Some(mix(mix_unordered(views.iter().map(|&(_, view)| view)), is_even.into()))
 }

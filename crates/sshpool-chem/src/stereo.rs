@@ -61,7 +61,7 @@ impl Stereo {
 
     /// Whether an even number of swaps sorts the ligands, lowest first. `None` if two tie.
     ///
-    /// With priorities as keys, an even centre is R and an even double bond is Z.
+    /// With priorities as keys, an even centre is S and an even double bond is Z.
     pub fn is_even<Key: Ord>(&self, key: impl Fn(usize) -> Key) -> Option<bool> {
         let mut is_even = true;
         for group in self.groups() {

@@ -65,7 +65,11 @@ fn gift(graph: &Graph, atom: usize) -> Option<Gift> {
     let usual = node.element.isoelectronic(node.charge).valences().first();
     let is_hypervalent = usual.is_none_or(|&usual| graph.valence(atom) > usual);
     let is_bad_radical = node.radicals > 0 && (node.element != Element::C || node.charge != 0);
-    if !is_light || is_hypervalent || is_bad_radical {
+    // RDKit takes it for an ether, even where it is also in a furan or a thiophene.
+    let is_crown_ether = node.is_in_macrocycle
+        && node.charge == 0
+        && matches!(node.element, Element::O | Element::S);
+    if !is_light || is_hypervalent || is_bad_radical || is_crown_ether {
         return None;
     }
     // The oxygen of a pyridone draws its carbon's electron out of the ring.

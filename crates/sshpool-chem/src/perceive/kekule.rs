@@ -9,7 +9,8 @@ use crate::{
     limits::Work,
 };
 
-pub(super) fn kekulise(graph: &mut Graph, work: &mut Work) -> Result<()> {
+/// Returns the ring bonds that were written as aromatic.
+pub(super) fn kekulise(graph: &mut Graph, work: &mut Work) -> Result<Vec<usize>> {
     for bond in graph.bonds.iter_mut().filter(|bond| bond.order == BondKind::Aromatic) {
         if bond.is_in_ring {
             bond.ends.iter().for_each(|&atom| graph.atoms[atom].is_aromatic = true);
@@ -24,12 +25,21 @@ pub(super) fn kekulise(graph: &mut Graph, work: &mut Work) -> Result<()> {
     }
 
     let mates = pair_atoms(graph, work)?;
-    for bond in graph.bonds.iter_mut().filter(|bond| bond.order == BondKind::Aromatic) {
+    let written: Vec<usize> = (0..graph.bonds.len())
+        .filter(|&bond| graph.bonds[bond].order == BondKind::Aromatic)
+        .collect();
+    set_orders(graph, &written, &mates);
+    graph.atoms.iter_mut().for_each(|atom| atom.is_aromatic = false);
+    Ok(written)
+}
+
+/// Makes each of the bonds double if it joins mates, and otherwise single.
+pub(super) fn set_orders(graph: &mut Graph, bonds: &[usize], mates: &[Option<usize>]) {
+    for &bond in bonds {
+        let bond = &mut graph.bonds[bond];
         let is_double = mates[bond.ends[0]] == Some(bond.ends[1]);
         bond.order = if is_double { BondKind::Double } else { BondKind::Single };
     }
-    graph.atoms.iter_mut().for_each(|atom| atom.is_aromatic = false);
-    Ok(())
 }
 
 /// Each atom's partner in a new double bond.
@@ -81,41 +91,4 @@ fn no_kekule_form(graph: &Graph, unpaired: usize) -> Error {
     }
     let cause = format!("the aromatic ring cannot be given alternating double bonds{hint}");
     graph.atoms[unpaired].place.error(cause)
-}
-
-/// Some Kekulé forms of biphenylene have double bonds between its two aromatic rings. Where
-/// another form has none such, this takes that one.
-pub(super) fn keep_doubles_in_aromatic_rings(graph: &mut Graph, work: &mut Work) -> Result<()> {
-    let is_movable: Vec<bool> = (graph.bonds.iter())
-        .map(|bond| {
-            let joins_aromatic_atoms = bond.ends.iter().all(|&atom| graph.atoms[atom].is_aromatic);
-            bond.order == BondKind::Double && bond.is_in_ring && joins_aromatic_atoms
-        })
-        .collect();
-    let movable =
-        || graph.bonds.iter().zip(&is_movable).filter(|(_, is)| **is).map(|(bond, _)| bond);
-    if movable().all(|bond| bond.is_aromatic) {
-        return Ok(());
-    }
-    let mut has_double = vec![false; graph.atoms.len()];
-    movable().flat_map(|bond| bond.ends).for_each(|atom| has_double[atom] = true);
-    let is_usable = graph
-        .bonds
-        .iter()
-        .map(|bond| bond.is_aromatic && bond.ends.iter().all(|&atom| has_double[atom]));
-    let mut matching = Matching::new(graph, is_usable.collect());
-    for atom in (0..has_double.len()).filter(|&atom| has_double[atom]) {
-        if !matching.pair(atom, work)? {
-            return Ok(());
-        }
-    }
-    let mates = matching.mate;
-    for (bond, was_double) in graph.bonds.iter_mut().zip(is_movable) {
-        if mates[bond.ends[0]] == Some(bond.ends[1]) {
-            bond.order = BondKind::Double;
-        } else if was_double {
-            bond.order = BondKind::Single;
-        }
-    }
-    Ok(())
 }

@@ -8,6 +8,7 @@ mod kekule;
 mod matching;
 mod orbitals;
 mod priorities;
+mod resonance;
 mod rings;
 
 use crate::{error::Result, graph::Graph, limits::Work};
@@ -18,10 +19,11 @@ pub(crate) fn perceive(written: Graph) -> Result<Graph> {
     clean_up::separate_charges(&mut graph);
     clean_up::make_dative_bonds(&mut graph);
     rings::mark(&mut graph, &mut work)?;
-    kekule::kekulise(&mut graph, &mut work)?;
+    let written_as_aromatic = kekule::kekulise(&mut graph, &mut work)?;
     hydrogens::fill_valences(&mut graph);
     aromaticity::mark(&mut graph, &mut work)?;
-    kekule::keep_doubles_in_aromatic_rings(&mut graph, &mut work)?;
+    resonance::choose_form(&mut graph, &written_as_aromatic, &mut work)?;
+    resonance::keep_doubles_in_aromatic_rings(&mut graph, &mut work)?;
     orbitals::mark_conjugation(&mut graph);
     orbitals::mark_hybridisation(&mut graph);
     centres::drop_impossible(&mut graph, &mut work)?;

@@ -55,7 +55,7 @@ fn set_label(graph: &mut Graph, mark: &Stereo, ranks: &[usize]) -> bool {
     let Some(is_even) = mark.is_even(|atom| ranks[atom]) else { return false };
     match *mark {
         Stereo::Centre { atom, .. } => {
-            graph.atoms[atom].chirality = if is_even { Chirality::R } else { Chirality::S };
+            graph.atoms[atom].chirality = if is_even { Chirality::S } else { Chirality::R };
         }
         Stereo::DoubleBond { ends, .. } => {
             if let Some(bond) = graph.bond_between(ends[0], ends[1]) {

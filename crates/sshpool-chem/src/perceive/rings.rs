@@ -12,6 +12,7 @@ use crate::{
 
 /// A macrocycle through n para-phenylenes has 2ⁿ routes. Beyond this many, none counts as a ring.
 const MOST_ROUTES: usize = 256;
+const SMALLEST_MACROCYCLE: u16 = 9;
 const UNREACHED: usize = usize::MAX;
 
 /// Marks the bonds in rings, and the smallest ring of each atom and bond.
@@ -25,6 +26,11 @@ pub(super) fn mark(graph: &mut Graph, work: &mut Work) -> Result<()> {
             for atom in graph.bonds[bond].ends {
                 let smallest = &mut graph.atoms[atom].smallest_ring;
                 *smallest = Some(smallest.map_or(size, |known| known.min(size)));
+            }
+            if size >= SMALLEST_MACROCYCLE {
+                for atom in search.atoms_on_routes(graph, graph.bonds[bond].ends[1]) {
+                    graph.atoms[atom].is_in_macrocycle = true;
+                }
             }
         }
     }
@@ -169,5 +175,24 @@ impl Search {
             }
         }
         Ok(self.distance[goal] + 1)
+    }
+
+    /// The atoms on the shortest routes that the last search found to `goal`.
+    fn atoms_on_routes(&self, graph: &Graph, goal: usize) -> Vec<usize> {
+        let (mut atoms, mut level_start) = (vec![goal], 0);
+        for distance in (0..self.distance[goal]).rev() {
+            let level = level_start..atoms.len();
+            level_start = atoms.len();
+            for index in level {
+                for link in graph.ring_links(atoms[index]) {
+                    if self.distance[link.atom] == distance
+                        && !atoms[level_start..].contains(&link.atom)
+                    {
+                        atoms.push(link.atom);
+                    }
+                }
+            }
+        }
+        atoms
     }
 }
