@@ -28,6 +28,8 @@ mod perceive;
 mod scaffold;
 mod smiles;
 mod stereo;
+#[cfg(test)]
+mod tests;
 mod valence;
 
 pub use error::Error;

@@ -20,7 +20,7 @@ pub(super) enum Wedge {
 }
 
 /// Below these, unit vectors are too near a plane or a line to show a side.
-const LEAST_VOLUME: f64 = 0.02;
+const LEAST_VOLUME: f64 = 0.03;
 const LEAST_SINE: f64 = 0.03;
 
 struct Geometry<'a> {
@@ -79,8 +79,11 @@ impl Geometry<'_> {
                 };
             }
         }
-        let [first, second, third] = [1, 2, 3].map(|index| minus(corners[index], corners[0]));
-        let volume = dot(first, cross(second, third));
+        if !self.is_3d && links.len() == 3 && volume(corners).abs() <= LEAST_VOLUME {
+            // A T is read as a Fischer projection, whose missing arm is wedged like its stem.
+            corners[3][2] = corners[0][2] + corners[1][2] + corners[2][2];
+        }
+        let volume = volume(corners);
         (volume.abs() > LEAST_VOLUME).then(|| Stereo::centre(atom, ligands, volume > 0.0))
     }
 
@@ -99,6 +102,12 @@ impl Geometry<'_> {
         let is_same_side = dot(first_normal, second_normal) > 0.0;
         Stereo::double_bond(self.graph, bond.ends, [first, second], is_same_side)
     }
+}
+
+/// Positive if, seen from the first corner, the other three run clockwise.
+fn volume(corners: [Point; 4]) -> f64 {
+    let [first, second, third] = [1, 2, 3].map(|index| minus(corners[index], corners[0]));
+    dot(first, cross(second, third))
 }
 
 fn minus(a: Point, b: Point) -> Point {

@@ -33,8 +33,9 @@ fn can_be_centre(graph: &Graph, atom: usize, work: &mut Work) -> Result<bool> {
     let node = &graph.atoms[atom];
     Ok(match (graph.degree(atom), node.element) {
         _ if node.hydrogens > 1 => false,
-        (4, _) | (3, Element::P | Element::AS) => true,
+        (4, _) => true,
         (3, _) if node.hydrogens == 1 => false,
+        (3, Element::P | Element::AS) => true,
         (3, Element::S | Element::SE) => graph.valence(atom) + i32::from(node.charge) == 4,
         // An amine flips, unless its rings hold it.
         (3, Element::N) => {

@@ -1,7 +1,8 @@
 //! R, S, E and Z, from Cahn-Ingold-Prelog priorities.
 //!
 //! Like RDKit's default, this ranks all atoms at once by refining ranks with those of their
-//! neighbours. The full rules explore a tree that can be exponential, and rarely differ.
+//! neighbours. The full rules explore a tree that can be exponential. They give some centres of
+//! bridged rings the other letter, and also label those of 1,4-dimethylcyclohexane.
 
 use crate::{
     BondKind, BondStereo, Chirality,
