@@ -42,7 +42,7 @@ fn is_plain_hydrogen(graph: &Graph, atom: usize) -> bool {
 /// Gives each atom's free valence to hydrogens, or to radicals if its hydrogens are fixed.
 pub(super) fn fill_valences(graph: &mut Graph) {
     for index in 0..graph.atoms.len() {
-        let (valence, has_bonds) = (graph.valence(index), graph.degree(index) > 0);
+        let (valence, has_bonds) = (graph.valence(index), !graph.links[index].is_empty());
         let atom = &mut graph.atoms[index];
         if !atom.has_fixed_hydrogens {
             atom.hydrogens += atom.free_valence(valence);

@@ -41,6 +41,7 @@ fn atoms_have_hydrogens_charges_radicals_and_hybridisation() {
             ("[CH2]", "CH2.. sp3"),
             ("[O][O]", "O. sp3, O. sp3"),
             ("[Cu+2]", "Cu+2. sp3"),
+            ("[H][Co]", "CoH1. sp3d"),
             ("[Na+].[BH4-]", "Na+1 s, BH4-1 sp3"),
             ("FS(F)(F)F", "F sp3, S sp3d, F sp3, F sp3, F sp3"),
             ("[H]O[H]", "OH2 sp3"),
