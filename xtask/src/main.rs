@@ -19,13 +19,15 @@ Usage: cargo xtask TASK
   tch                  Run the tests that use a backend, with libtorch built in
   fusion               Run the networks' tests with Burn's fusion on, as a library user may have it
   gpu-kit              Bundle the check and the benchmark for a machine with no Rust and no network
-  semver               Check that the released Rust interfaces still hold (installs cargo-semver-checks)
+  semver               Check that the released Rust interfaces still hold (installs cargo-semver-checks;
+                       needs sh, git and tar)
   slurm                Run a study through a private one-node Slurm
   snippets             Run the manual's export snippets
   parity               Compare a trained model's probabilities with PyTorch's
+  chemistry            Compare every molecule of the public tables with RDKit's, and the time to read them
   bench [SECTION]...   Measure speed and memory: epoch, wide, threads, kernels, jobs, scaling,
-                       large, shapes, memory, checkpoints, latency, reading, rivals, gpu (needs
-                       Linux, taskset and GNU time)
+                       large, shapes, memory, checkpoints, latency, reading, rivals, molecules,
+                       gpu (needs Linux, taskset and GNU time)
   reproduce [NAME]... [-- OPTIONS OF CV]
                        Run studies, resumably, and write their tables into docs/: table1, table2,
                        depth, smoothing, readings, controls, rivals, far, ablation (all: many hours)
@@ -34,7 +36,7 @@ Usage: cargo xtask TASK
 Environment:
   SSHPOOL_BINARY       A built sshpool-train to use, instead of building one
   SSHPOOL_VENV         The Python environment to make or reuse [default: .venv]
-  SSHPOOL_DATA_DIR     A folder with the public sets, as PROTEINS.zip and so on
+  SSHPOOL_DATA_DIR     A folder with the public sets, as PROTEINS.zip, molecules/esol.csv.gz and so on
   SSHPOOL_SPLITS_DIR   A folder with their folds, as PROTEINS.json and so on";
 
 fn main() -> Result<()> {
@@ -52,6 +54,10 @@ fn main() -> Result<()> {
             run(python.script("check_snippets.py").arg(binary()?))
         }
         ["parity"] => parity::run(&binary()?),
+        ["chemistry"] => {
+            let folder = tools::molecules("hiv")?.with_file_name("");
+            run(Python::with("rdkit")?.script("rdkit_parity.py").args([binary()?, folder]))
+        }
         ["reproduce", words @ ..] => reproduce::run(words),
         ["bench", sections @ ..] => bench::run(sections),
         [] | ["help" | "--help" | "-h"] => {

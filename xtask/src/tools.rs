@@ -66,6 +66,11 @@ pub fn dataset(name: &str) -> Result<PathBuf> {
     file_in("SSHPOOL_DATA_DIR", &format!("{name}.zip"))
 }
 
+/// A table of `smiles`, targets and `split`.
+pub fn molecules(name: &str) -> Result<PathBuf> {
+    file_in("SSHPOOL_DATA_DIR", &format!("molecules/{name}.csv.gz"))
+}
+
 pub fn splits(name: &str) -> Result<PathBuf> {
     file_in("SSHPOOL_SPLITS_DIR", &format!("{name}.json"))
 }

@@ -1,5 +1,7 @@
 //! The `[data]` table.
 
+use std::{fmt, str::FromStr};
+
 use serde::{Deserialize, Serialize};
 
 /// How to read the columns of a data set: the `[data]` table of a config.
@@ -15,12 +17,82 @@ pub struct DataConfig {
     pub numeric: Vec<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// The column that holds the class: its name, or its position from 0 among unnamed targets.
+    /// The column to learn: its name, or its position from 0 among unnamed targets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// Several such columns. If there are any, `target` is not read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// What to learn of them. By default their values decide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<TaskKind>,
+    /// `scaffold`, or the column whose graphs stay on one side of every split, in place of `group`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group_by: Option<String>,
+    /// A molecule or line of JSON that cannot be read becomes a graph without nodes, with a warning.
+    /// It is not saved.
+    #[serde(skip_serializing)]
+    pub skip_bad: bool,
     /// Which version of the readers' rules applies. A saved config without it has the first.
     #[serde(default = "Reading::first", skip_serializing_if = "Reading::is_first")]
     pub reading: Reading,
+}
+
+impl DataConfig {
+    /// The columns to learn, if any are named.
+    pub fn picked_targets(&self) -> &[String] {
+        if self.targets.is_empty() { self.target.as_slice() } else { &self.targets }
+    }
+
+    /// Names the columns to learn.
+    pub fn pick_targets(&mut self, names: &[String]) {
+        (self.target, self.targets) = match names {
+            [only] => (Some(only.clone()), Vec::new()),
+            _ => (None, names.to_vec()),
+        };
+    }
+
+    /// The column that holds the groups.
+    pub(crate) fn group_column(&self) -> &str {
+        self.group_by.as_deref().unwrap_or("group")
+    }
+}
+
+/// What is to be learned of each graph.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskKind {
+    /// One of some classes.
+    #[default]
+    Multiclass,
+    /// A 0 or 1 for each of some targets.
+    Multilabel,
+    /// A number for each of some targets.
+    Regression,
+}
+
+impl TaskKind {
+    /// Its name on the command line and in configs.
+    pub fn name(self) -> &'static str {
+        ["multiclass", "multilabel", "regression"][self as usize]
+    }
+}
+
+impl fmt::Display for TaskKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for TaskKind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let all = [Self::Multiclass, Self::Multilabel, Self::Regression];
+        all.into_iter().find(|task| task.name() == text).ok_or_else(|| {
+            format!("unknown task `{text}`; choose from {}", all.map(Self::name).join(", "))
+        })
+    }
 }
 
 /// A version of the rules by which files are read, written as its number.

@@ -8,9 +8,10 @@ use std::{
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Adjacency, DataConfig, Result,
+    Adjacency, DataConfig, Result, TaskKind,
     column::{Column, Side, Values},
     error::ensure,
+    summary::differ,
     text::{listed, quoted},
 };
 
@@ -59,6 +60,13 @@ pub struct Graph {
 pub(crate) struct Head {
     pub id: String,
     pub label: Option<String>,
+    /// NaN is not measured. A finished data set has labels or these, never both.
+    pub targets: Vec<f64>,
+    pub smiles: Option<Box<str>>,
+    /// The same for every spelling of one molecule.
+    pub molecule: Option<u64>,
+    /// It could not be read, and so has no nodes.
+    pub is_skipped: bool,
     pub part: Option<Part>,
     pub group: Option<String>,
     /// Empty where the input numbers its nodes, from `first_node_id`.
@@ -77,12 +85,32 @@ impl Graph {
         self.head.label.as_deref()
     }
 
+    /// Its number for each of [`Dataset::target_names`]; NaN where that is not measured.
+    pub fn targets(&self) -> &[f64] {
+        &self.head.targets
+    }
+
+    /// Its SMILES, as the input has it.
+    pub fn smiles(&self) -> Option<&str> {
+        self.head.smiles.as_deref()
+    }
+
+    /// Whether it could not be read, and `data.skip_bad` left it without nodes.
+    pub fn is_skipped(&self) -> bool {
+        self.head.is_skipped
+    }
+
+    /// Whether any of [`Self::targets`] is measured.
+    pub(crate) fn has_numbers(&self) -> bool {
+        self.targets().iter().any(|value| !value.is_nan())
+    }
+
     /// Its entry in the data's `split` column.
     pub fn part(&self) -> Option<Part> {
         self.head.part
     }
 
-    /// Its entry in the data's `group` column.
+    /// Its entry in the data's `group` column, or what `data.group_by` names.
     pub fn group(&self) -> Option<&str> {
         self.head.group.as_deref()
     }
@@ -126,7 +154,12 @@ pub struct Dataset {
     pub(crate) name: String,
     pub(crate) format: &'static str,
     pub(crate) graphs: Vec<Graph>,
+    pub(crate) task: TaskKind,
     pub(crate) classes: Vec<String>,
+    pub(crate) target_names: Vec<String>,
+    /// The targets that the config named, or that the reader chose by their names.
+    pub(crate) picked: Vec<String>,
+    pub(crate) is_molecules: bool,
     /// For nodes and for edges; the categorical ones first.
     pub(crate) columns: [Vec<Column>; 2],
     pub(crate) config: DataConfig,
@@ -153,7 +186,23 @@ impl Dataset {
         &self.graphs
     }
 
-    /// The classes of the usable graphs: ascending, by number where all are numbers.
+    /// What its targets ask a model to learn.
+    pub fn task_kind(&self) -> TaskKind {
+        self.task
+    }
+
+    /// The names of its numeric targets; none if it has classes.
+    pub fn target_names(&self) -> &[String] {
+        &self.target_names
+    }
+
+    /// Whether it was read from SMILES or SDF.
+    pub fn is_molecules(&self) -> bool {
+        self.is_molecules
+    }
+
+    /// The classes of the usable graphs: ascending, by number where all are numbers. Other tasks
+    /// have none.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
@@ -163,7 +212,7 @@ impl Dataset {
         self.graphs.get(graph)?.class
     }
 
-    /// The positions of the graphs that have a label and nodes.
+    /// The positions of the graphs that have nodes, and a class or a measured target.
     pub fn usable(&self) -> Vec<usize> {
         (0..self.graphs.len()).filter(|&graph| self.is_usable(graph)).collect()
     }
@@ -178,24 +227,36 @@ impl Dataset {
         self.fingerprint.get_or_init(|| self.hash())
     }
 
-    /// Fails unless the usable graphs have two classes or more.
+    /// Fails unless the usable graphs have two classes or more, or a target that varies.
     pub fn check_trainable(&self) -> Result<()> {
         let name = quoted(&self.name);
         ensure!(
-            !self.classes.is_empty(),
+            (0..self.graphs.len()).any(|graph| self.is_usable(graph)),
             "{name} has no labelled graph with nodes; {}",
-            self.class_hint.as_deref().unwrap_or("--target names the column that holds the class")
+            self.class_hint.as_deref().unwrap_or("--target names the column to learn")
         );
         ensure!(
-            self.classes.len() > 1,
+            self.classes.len() != 1,
             "{name} has only one class, {}; training needs two or more",
             listed(&self.classes)
+        );
+        let varies = |target: usize| {
+            let values = self.graphs.iter().map(|graph| graph.targets()[target]);
+            differ(values.filter(|value| !value.is_nan()))
+        };
+        ensure!(
+            self.target_names.is_empty() || (0..self.target_names.len()).any(varies),
+            "{name} has only one value of each target, {:?}; training needs some that differ",
+            self.graphs[self.usable()[0]].targets()
         );
         Ok(())
     }
 
-    pub(crate) fn is_usable(&self, graph: usize) -> bool {
-        self.graphs[graph].class.is_some() && self.graphs[graph].node_count() > 0
+    /// Whether the graph at this position is one of [`Self::usable`].
+    pub fn is_usable(&self, graph: usize) -> bool {
+        self.graphs.get(graph).is_some_and(|graph| {
+            (graph.class.is_some() || graph.has_numbers()) && graph.node_count() > 0
+        })
     }
 
     pub(crate) fn columns(&self, side: Side) -> &[Column] {
@@ -222,6 +283,12 @@ impl Dataset {
             }
             field(&bytes(graph.adjacency.offsets()));
             field(&bytes(graph.adjacency.targets()));
+        }
+        if self.task != TaskKind::Multiclass {
+            field(self.task.name().as_bytes());
+            for graph in &self.graphs {
+                field(&Vec::from_iter(graph.targets().iter().flat_map(|x| x.to_le_bytes())));
+            }
         }
         for column in self.columns.iter().flatten() {
             match &column.values {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Dataset, Error, Graph, Kind, Result,
+    Dataset, Error, Graph, Kind, Result, TaskKind,
     column::{Column, Side, Values},
     error::invalid,
     read::tu::COLUMN_FILES,
@@ -21,7 +21,8 @@ pub fn write_jsonl(dataset: &Dataset, out: impl Write) -> io::Result<Vec<String>
     let mut out = BufWriter::new(out);
     dataset.graphs().iter().try_for_each(|graph| write_line(dataset, graph, &mut out))?;
     out.flush()?;
-    Ok(lost_names(dataset, "JSON Lines").into_iter().collect())
+    let format = "JSON Lines";
+    Ok(lost_names(dataset, format).into_iter().chain(lost_of_task(dataset, format)).collect())
 }
 
 fn write_line(dataset: &Dataset, graph: &Graph, out: &mut impl Write) -> io::Result<()> {
@@ -34,6 +35,10 @@ fn write_line(dataset: &Dataset, graph: &Graph, out: &mut impl Write) -> io::Res
     write!(out, r#"{{"id":{},"num_nodes":{}"#, string(graph.id()), graph.node_count())?;
     if let Some(label) = graph.label() {
         write!(out, r#","y":[{}]"#, if is_fraction(label) { string(label) } else { value(label) })?;
+    }
+    if graph.has_numbers() {
+        write!(out, r#","y":"#)?;
+        write_list(out, spelled_targets(graph, "null"))?;
     }
     for (key, text) in [("split", graph.part().map(|part| part.name())), ("group", graph.group())] {
         text.map_or(Ok(()), |text| write!(out, r#","{key}":{}"#, string(text)))?;
@@ -58,6 +63,10 @@ fn write_line(dataset: &Dataset, graph: &Graph, out: &mut impl Write) -> io::Res
     writeln!(out, "}}")
 }
 
+fn spelled_targets(graph: &Graph, blank: &'static str) -> impl Iterator<Item = String> {
+    graph.targets().iter().map(move |&x| if x.is_nan() { blank.into() } else { number_label(x) })
+}
+
 fn write_list(
     out: &mut impl Write,
     items: impl Iterator<Item = impl std::fmt::Display>,
@@ -80,7 +89,7 @@ pub fn write_tu(dataset: &Dataset, folder: &Path) -> Result<Vec<String>> {
 
     let folder = &fs::canonicalize(folder).map_err(Error::file(folder))?;
     let name = folder.file_name().ok_or_else(|| invalid!("{} has no name", folder.display()))?;
-    let parts = ["A", "graph_indicator", "graph_labels"].into_iter();
+    let parts = ["A", "graph_indicator", "graph_labels", "graph_attributes"].into_iter();
     for part in parts.chain(COLUMN_FILES.map(|(part, ..)| part)) {
         let (new, old) =
             (staging.path().join(part), folder.join(format!("{}_{part}.txt", name.display())));
@@ -117,8 +126,13 @@ fn write_tu_parts(dataset: &Dataset, folder: &Path, lost: &mut Vec<String>) -> R
         &mut owners.flat_map(|(number, n)| std::iter::repeat_n(number.to_string(), n)),
     )?;
 
+    if !dataset.target_names().is_empty() {
+        let is_regression = dataset.task_kind() == TaskKind::Regression;
+        let line = |graph| Vec::from_iter(spelled_targets(graph, BLANK)).join(", ");
+        let part = if is_regression { "graph_attributes" } else { "graph_labels" };
+        write(part, &mut graphs.iter().map(line))?;
     // Only the labels show that graphs without nodes follow the last node.
-    if graphs.iter().any(|graph| graph.label().is_some() || graph.node_count() == 0) {
+    } else if graphs.iter().any(|graph| graph.label().is_some() || graph.node_count() == 0) {
         let labels = || graphs.iter().map(|graph| graph.label().unwrap_or_default());
         let mut levels: Vec<_> = labels().map(String::from).collect();
         sort_labels(&mut levels);
@@ -195,6 +209,7 @@ fn lost_in_tu(dataset: &Dataset) -> Vec<String> {
             .any(|(node, row)| graph.node_id(node) != (row + 1).to_string())
     };
     let blanks = Side::BOTH.iter().flat_map(|&side| dataset.columns(side)).any(|c| c.blanks() > 0);
+    let blanks = blanks || graphs.iter().flat_map(Graph::targets).any(|value| value.is_nan());
     let labelled = graphs.iter().filter(|graph| graph.label().is_some()).count();
     let losses = [
         (
@@ -214,7 +229,31 @@ fn lost_in_tu(dataset: &Dataset) -> Vec<String> {
     ];
     let losses =
         losses.into_iter().filter(|(applies, _)| *applies).map(|(_, loss)| loss.to_owned());
-    losses.chain(lost_names(dataset, "TU")).collect()
+    losses.chain(lost_names(dataset, "TU")).chain(lost_of_task(dataset, "TU")).collect()
+}
+
+fn lost_of_task(dataset: &Dataset, format: &str) -> Vec<String> {
+    let (task, names, mut lost) = (dataset.task_kind(), dataset.target_names(), Vec::new());
+    if !dataset.picked.is_empty() && !names.is_empty() {
+        lost.push(format!(
+            "{format} keeps the order of the targets {}, but not their names",
+            listed(names)
+        ));
+    }
+    let has_fraction =
+        dataset.graphs().iter().flat_map(Graph::targets).any(|x| x.fract().abs() > 0.0);
+    let shows_in_values = match task {
+        TaskKind::Multiclass => true,
+        TaskKind::Multilabel => names.len() > 1,
+        TaskKind::Regression => has_fraction,
+    };
+    if !shows_in_values {
+        lost.push(format!("{format} cannot hold the task; read it with --task {task}"));
+    }
+    if dataset.is_molecules() {
+        lost.push(format!("{format} holds graphs, which do not get the settings for molecules"));
+    }
+    lost
 }
 
 fn lost_names(dataset: &Dataset, format: &str) -> Option<String> {

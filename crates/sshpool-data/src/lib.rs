@@ -50,11 +50,11 @@ mod text;
 mod token;
 
 pub use adjacency::Adjacency;
-pub use audit::{Audit, ColumnSummary, Spread};
+pub use audit::{Audit, ColumnSummary, RepeatedMolecule, Spread, TargetSummary};
 pub use build::{DatasetBuilder, GraphArrays, NewGraph};
 pub use catalog::{Catalog, Download, Source};
 pub use column::Kind;
-pub use config::{DataConfig, Reading};
+pub use config::{DataConfig, Reading, TaskKind};
 pub use dataset::{Dataset, Graph, Part};
 pub use error::{Error, Result};
 pub use export::{write_jsonl, write_tu};
@@ -67,9 +67,11 @@ pub use generate::BUILT_IN;
 #[doc(hidden)]
 pub use output::{spreadsheet_plain, spreadsheet_safe, write_atomically};
 pub use registry::PublicSet;
-pub use scores::{Epoch, Metric, Scores, most_probable, softmax};
-pub use task::{Loss, Multiclass, Target, Task};
+pub use scores::{Epoch, Metric, Scores, TargetScores, most_probable, softmax};
+pub use task::{
+    Loss, Multiclass, Multilabel, NumericTask, Regression, RegressionLoss, Target, Task,
+};
 #[doc(hidden)]
-pub use text::{listed, same_label};
+pub use text::{figure, listed, same_label};
 #[doc(hidden)]
 pub use token::bare_label;

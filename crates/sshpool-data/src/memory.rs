@@ -16,11 +16,15 @@ const RESIDENT: Room = |bytes| bytes - 60e6;
 /// One on addresses must also hold stacks, and the gaps that the allocator leaves.
 const MAPPED: Room = |bytes| 0.65 * (bytes - 600e6);
 
-static LIMIT: LazyLock<Option<Limit>> = LazyLock::new(|| {
-    let given: Option<f64> = env::var(VARIABLE).ok().and_then(|text| text.trim().parse().ok());
-    match given {
-        Some(gigabytes) => Some(Limit::new(1e9 * gigabytes, |all| all, VARIABLE)),
-        None => lowest_limit(Path::new("/")),
+/// The error is the text of a variable that is no number of gigabytes.
+static LIMIT: LazyLock<std::result::Result<Option<Limit>, String>> = LazyLock::new(|| {
+    let given = env::var(VARIABLE).unwrap_or_default();
+    match given.trim().parse::<f64>() {
+        Ok(gigabytes) if gigabytes > 0.0 => {
+            Ok(Some(Limit::new(1e9 * gigabytes, |all| all, VARIABLE)))
+        }
+        _ if given.trim().is_empty() => Ok(lowest_limit(Path::new("/"))),
+        _ => Err(given),
     }
 });
 
@@ -40,12 +44,15 @@ impl Limit {
 
 /// The bytes that graphs and models may take; infinite where no limit is known.
 pub fn usable() -> f64 {
-    LIMIT.as_ref().map_or(f64::INFINITY, |limit| limit.usable)
+    LIMIT.as_ref().ok().and_then(Option::as_ref).map_or(f64::INFINITY, |limit| limit.usable)
 }
 
 /// Fails unless `bytes` fit. `purpose` says what needs them, and `remedy` what would need less.
 pub fn check(bytes: f64, purpose: impl FnOnce() -> String, remedy: &str) -> Result<()> {
-    let Some(limit) = LIMIT.as_ref().filter(|limit| bytes > limit.usable) else { return Ok(()) };
+    let limit = LIMIT.as_ref().map_err(|given| {
+        invalid!("{VARIABLE} is {}, but must be a number of gigabytes, such as 40", quoted(given))
+    })?;
+    let Some(limit) = limit.as_ref().filter(|limit| bytes > limit.usable) else { return Ok(()) };
     let [needed, usable, whole] = [bytes, limit.usable, limit.bytes].map(in_words);
     Err(invalid!(
         "{} needs about {needed} of memory, but {} allows {whole}, which leaves {usable} for \
@@ -64,7 +71,8 @@ pub fn name_with_size(graph: &Graph) -> String {
 /// About what a data set takes as it was read.
 pub fn held_by(dataset: &Dataset) -> f64 {
     let rows = |side| dataset.row_count(side) * (8 + 8 * dataset.columns(side).len());
-    (300 * dataset.graphs().len() + rows(Side::Node) + rows(Side::Edge)) as f64
+    let per_graph = 400 + 8 * dataset.target_names().len();
+    (per_graph * dataset.graphs().len() + rows(Side::Node) + rows(Side::Edge)) as f64
 }
 
 fn in_words(bytes: f64) -> String {

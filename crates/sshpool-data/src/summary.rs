@@ -39,3 +39,8 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     }
     seen
 }
+
+/// Whether any two of the items differ.
+pub(crate) fn differ<T: PartialEq>(mut items: impl Iterator<Item = T>) -> bool {
+    items.next().is_some_and(|first| items.any(|item| item != first))
+}

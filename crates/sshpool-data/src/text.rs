@@ -107,6 +107,16 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// A quantity of any size, with three decimals or about four significant digits.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        0.0 | 0.1..100.0 => format!("{value:.3}"),
+        0.001..0.1 => format!("{value:.5}"),
+        100.0..1e6 => format!("{value:.1}"),
+        _ => format!("{value:.3e}"),
+    }
+}
+
 /// `1 graph`, `2 graphs`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -161,7 +161,8 @@ impl Fit {
         Ok(catalog.load(name_or_path, &self.resolve(&catalog.name_of(name_or_path))?.data)?)
     }
 
-    /// The config that this fit has on the data set of this name.
+    /// The config that this fit has on the data set of this name, before that is read. Its task may
+    /// then bring settings of its own, which [`Self::plan`] has.
     pub fn resolve(&self, dataset: &str) -> Result<Config> {
         Ok(self.layered()?.on(dataset).resolve(&self.method, &[])?.1)
     }
@@ -173,7 +174,8 @@ impl Fit {
 
     /// Decides everything, and trains nothing yet.
     pub fn plan<'a>(&self, graphs: &'a Dataset) -> Result<Job<'a>> {
-        let settings = self.layered()?.on(graphs.name());
+        let settings = self.layered()?.for_data(graphs);
+        graphs.check_trainable()?;
         let (method, mut config) = settings.resolve(&self.method, &[])?;
         require!(
             Settings,
@@ -182,13 +184,12 @@ impl Fit {
             graphs.name()
         );
         config.data = graphs.config().clone();
-        graphs.check_trainable()?;
         let device = match &self.device {
             Some(device) => device.clone(),
             None => settings.backend()?.open()?,
         };
         let draws: Draws = settings.study()?;
-        let mut warnings = settings.unread(&[graphs.name()], &[(&self.method, Vec::new())])?;
+        let mut warnings = settings.unread(&[graphs], &[(&self.method, Vec::new())])?;
         if let Some(start) = &self.start
             && start
                 .classifier()
@@ -200,6 +201,7 @@ impl Fit {
             warnings
                 .push("[features] has no effect: a model that trains on keeps its features".into());
         }
+        self.audience.hear(&Event::Note(&format!("task: {}", graphs.task_in_words())));
         let split = self.choose_split(graphs, &draws, &mut warnings)?;
         warnings.iter().for_each(|warning| self.audience.hear(&Event::Warning(warning)));
 

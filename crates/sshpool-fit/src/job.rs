@@ -4,14 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use burn::tensor::Device;
-use sshpool_data::{Dataset, EncodedGraph, Epoch, FeatureEncoder, Scores, Split, Task};
+use sshpool_data::{
+    Dataset, EncodedGraph, Epoch, FeatureEncoder, Metric, Scores, Split, Target, Task,
+};
 use sshpool_nn::{Classifier, Description, Examples, Init, Lesson, Method, Predictor, Trace};
 use sshpool_ops::{catch_device_fault, with_threads};
 
 use crate::budget::Budget;
 use crate::error::require;
 use crate::hierarchy::Hierarchy;
-use crate::neglect::neglected_classes;
+use crate::neglect::{neglected_classes, unlearned_targets, unscored_targets};
 use crate::observer::Audience;
 use crate::training::{CheckpointFile, Course, Hooks, Trainer, check_finite};
 use crate::{Config, Epochs, Error, Event, Model, Observer, Result};
@@ -57,9 +59,15 @@ pub struct Fitted {
     pub valid: Scores,
     /// Its scores on the test graphs, if there are any.
     pub test: Option<Scores>,
-    /// The probabilities of each graph of `split.valid`.
+    /// The validation scores of always guessing the training graphs' mean or shares.
+    pub valid_baseline: Scores,
+    /// The same on the test graphs.
+    pub test_baseline: Option<Scores>,
+    /// What chose the epoch: `train.metric`, or the loss where the validation graphs lack that.
+    pub metric: Metric,
+    /// The probabilities, or predicted values, of each graph of `split.valid`.
     pub valid_probabilities: Vec<Vec<f32>>,
-    /// The probabilities of each graph of `split.test`.
+    /// The same for `split.test`.
     pub test_probabilities: Vec<Vec<f32>>,
     /// The chosen epoch, from 1; 0 for a model without epochs.
     pub best_epoch: usize,
@@ -89,6 +97,8 @@ pub struct Refitted {
 struct Learned {
     classifier: Classifier,
     course: Course,
+    metric: Metric,
+    train_targets: Vec<Target>,
     valid: Examples,
     test: Examples,
 }
@@ -152,7 +162,8 @@ impl<'a> Job<'a> {
             !self.split.valid.is_empty(),
             "there is no validation graph to choose an epoch on"
         );
-        let Learned { classifier, course, valid, test } = self.learn(None)?;
+        let Learned { classifier, course, metric, train_targets, valid, test } =
+            self.learn(None)?;
         let (task, mut hierarchy) = (classifier.description().task(), Hierarchy::default());
         let predict = |graphs, observe: Option<&mut dyn FnMut(Trace)>| -> Result<Vec<Vec<f32>>> {
             let found =
@@ -163,17 +174,32 @@ impl<'a> Job<'a> {
         };
         let valid_probabilities = predict(valid.graphs, Some(&mut |trace| hierarchy.add(&trace)))?;
         let test_probabilities = predict(test.graphs, None)?;
+        let has_test = !test.targets.is_empty();
+        let valid_scores = task.scores(&valid.targets, &valid_probabilities);
+        let test_scores = has_test.then(|| task.scores(&test.targets, &test_probabilities));
+        let asked = self.config.train.metric;
+        let found = [
+            (metric != asked).then(|| {
+                format!("{asked} needs validation graphs that differ in their target, so the loss chooses")
+            }),
+            neglected_classes(self, classifier.classes(), &valid_probabilities),
+            unlearned_targets(&*task, &train_targets),
+            unscored_targets(&*task, &valid_scores, "validation"),
+            test_scores.as_ref().and_then(|scores| unscored_targets(&*task, scores, "test")),
+        ];
         let mut warnings = self.warnings.clone();
-        if let Some(warning) = neglected_classes(self, classifier.classes(), &valid_probabilities) {
+        for warning in found.into_iter().flatten() {
             self.audience.hear(&Event::Warning(&warning));
             warnings.push(warning);
         }
         Ok(Fitted {
             model: classifier.into(),
             split: self.split.clone(),
-            valid: task.scores(&valid.targets, &valid_probabilities),
-            test: (!test.targets.is_empty())
-                .then(|| task.scores(&test.targets, &test_probabilities)),
+            valid: valid_scores,
+            test: test_scores,
+            valid_baseline: task.baseline(&train_targets, &valid.targets),
+            test_baseline: has_test.then(|| task.baseline(&train_targets, &test.targets)),
+            metric,
             valid_probabilities,
             test_probabilities,
             best_epoch: course.best_epoch,
@@ -213,13 +239,17 @@ impl<'a> Job<'a> {
             true => task.balancing_weights(&train.targets),
             false => vec![1.0; task.strata()],
         };
+        // Whether a metric is defined depends on the targets alone.
+        let (asked, train_targets) = (self.config.train.metric, train.targets.clone());
+        let is_defined = task.baseline(&train_targets, &valid.targets).value(asked).is_some();
+        let metric = if is_defined { asked } else { Metric::Loss };
         let lesson = Lesson {
             config: &description.model,
             task: &*task,
             train,
             valid: valid.clone(),
             weights,
-            metric: self.config.train.metric,
+            metric,
             start: self.start.as_ref().map(predictor_of),
             chosen: chosen.map(|chosen| predictor_of(&chosen.model)),
         };
@@ -237,13 +267,16 @@ impl<'a> Job<'a> {
             hooks: &self.hooks,
             course: Course::default(),
         };
-        let mut init = Init::new(self.seed, &self.device.clone().autodiff());
+        let mut init = Init::new(self.seed, &self.device.clone().autodiff())
+            .with_small_start(self.config.train.small_start);
         let mut model = self.method.untrained(&description, &mut init)?;
         model.predictor_mut().fit(lesson, &mut trainer)?;
         let course = trainer.course;
         Ok(Learned {
             classifier: Classifier::new(description, model, &self.device),
             course,
+            metric,
+            train_targets,
             valid,
             test,
         })
@@ -252,6 +285,7 @@ impl<'a> Job<'a> {
     /// Checks all that can be known before the graphs are encoded. Also returns the bytes needed.
     fn prepare(&self) -> Result<(Description, f64)> {
         self.config.train.validate()?;
+        self.config.train.check_metric(self.dataset.task_kind())?;
         self.check_split()?;
         let description = self.describe()?;
         let budget = Budget::new(self.dataset, &self.split, &description, &self.config.train);
@@ -299,6 +333,15 @@ impl<'a> Job<'a> {
                 )
             }
         };
+        // Weights may go on to other targets of the same kind, whose names and scales then hold.
+        let task = description.task();
+        if (task.kind(), task.outputs()) == (dataset.task_kind(), dataset.target_names().len())
+            && task.names() != dataset.target_names()
+        {
+            description.targets = dataset.numeric_task(&split.train);
+            description.encoder.take_targets_of(dataset);
+        }
+        description.targets.iter_mut().for_each(|task| task.set_loss(config.train.loss));
         (description.model, description.data) = (config.model.clone(), config.data.clone());
         description.config = serde_json::to_value(config).map_err(Error::settings)?;
         Ok(description)

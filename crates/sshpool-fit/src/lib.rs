@@ -1,4 +1,4 @@
-//! Fits graph classifiers, and predicts with them. The `sshpool-train` command is a client of it.
+//! Fits models of whole graphs, and predicts with them. The `sshpool-train` command is a client of it.
 //!
 //! ```
 //! use sshpool_fit::{Dataset, Fit, Model};
@@ -42,7 +42,7 @@ pub use job::{Fitted, Job, Refitted};
 pub use model::Model;
 pub use observer::{Event, Observer, Stop};
 pub use sshpool_data::{
-    Dataset, DatasetBuilder, Epoch, GraphArrays, Metric, NewGraph, Scores, Split,
+    Dataset, DatasetBuilder, Epoch, GraphArrays, Metric, NewGraph, Scores, Split, Task, TaskKind,
 };
 pub use sshpool_nn::{METHODS, Method, Prediction, Predictions};
 pub use sshpool_ops::with_threads;

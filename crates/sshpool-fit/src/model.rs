@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sshpool_data::{Catalog, Dataset, Scores, Source};
+use sshpool_data::{Catalog, Dataset, Scores, Source, Task};
 use sshpool_nn::{Classifier, Predictions};
 
 use crate::{Backend, Error, Result};
@@ -40,12 +40,17 @@ impl Model {
         Ok(self.0.to_bytes()?)
     }
 
-    /// The class names, in the order of the probabilities.
+    /// The class names, in the order of the probabilities; none if the targets are numbers.
     pub fn classes(&self) -> &[String] {
         self.0.classes()
     }
 
-    /// Classifies every graph. Its labels, if any, are not read.
+    /// What it predicts: the kind of task, and the name of each output.
+    pub fn task(&self) -> Box<dyn Task> {
+        self.0.description().task()
+    }
+
+    /// Predicts for every graph. Its labels, if any, are not read.
     pub fn predict(&self, graphs: &Dataset) -> Result<Predictions> {
         Ok(self.0.predict(graphs)?)
     }
@@ -70,17 +75,22 @@ impl Model {
 
     /// Reads graphs to predict on, giving each column the kind that it had in training.
     ///
-    /// JSON Lines comes in chunks of bounded size, and any other format as one data set. `target`
-    /// names the column of the labels, if it is another than in training.
+    /// JSON Lines and molecules come in chunks of bounded size, and any other format as one data
+    /// set. `targets` names the columns to score on, if they are others than in training. With
+    /// `skip_bad`, a graph that cannot be read has no nodes, and so gets no prediction.
     pub fn read(
         &self,
         catalog: &Catalog,
         name_or_path: &str,
-        target: Option<&str>,
+        targets: &[String],
+        skip_bad: bool,
     ) -> Result<Box<dyn Iterator<Item = Result<Dataset>>>> {
         let description = self.0.description();
         let mut config = description.data.clone();
-        config.target = target.map(String::from).or(config.target);
+        (config.skip_bad, config.group_by) = (skip_bad, None);
+        if !targets.is_empty() {
+            config.pick_targets(targets);
+        }
         Ok(match catalog.locate(name_or_path)? {
             Source::Generated(dataset) => Box::new([Ok(dataset)].into_iter()),
             Source::Path(path) => {

@@ -1,8 +1,8 @@
-//! Notices a rare class that a model has learned never to predict.
+//! Notices classes and targets that a fit has not learned, or could not score.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sshpool_data::{listed, most_probable};
+use sshpool_data::{Metric, Scores, Target, Task, TaskKind, listed, most_probable};
 
 use crate::Job;
 
@@ -31,4 +31,29 @@ pub fn neglected_classes(job: &Job, classes: &[String], valid: &[Vec<f32>]) -> O
         }
     };
     Some(format!("{subject} never predicted on the validation graphs, {remedy}"))
+}
+
+/// A warning of the targets that never differ among the training graphs.
+pub fn unlearned_targets(task: &dyn Task, train: &[Target]) -> Option<String> {
+    let names = lacking_variety(task, &task.baseline(train, train))?;
+    Some(format!(
+        "nothing can be learned of {names}, which the training graphs have one value of, or none"
+    ))
+}
+
+/// A warning of the targets that a mean leaves out.
+pub fn unscored_targets(task: &dyn Task, scores: &Scores, part: &str) -> Option<String> {
+    let names = lacking_variety(task, scores)?;
+    let means =
+        if task.kind() == TaskKind::Regression { "R²" } else { "AUC and average precision" };
+    Some(format!(
+        "the {part} graphs have one value or none of {names}, left out of the mean {means}"
+    ))
+}
+
+fn lacking_variety(task: &dyn Task, scores: &Scores) -> Option<String> {
+    let needs_variety = if task.kind() == TaskKind::Regression { Metric::R2 } else { Metric::Auc };
+    let lacking = scores.targets.iter().filter(|target| target.value(needs_variety).is_none());
+    let names: Vec<_> = lacking.map(|target| &target.name).collect();
+    (!names.is_empty()).then(|| listed(names))
 }

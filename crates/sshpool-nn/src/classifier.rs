@@ -70,7 +70,8 @@ impl Classifier {
         &self.model
     }
 
-    /// The class names, in the order of the probabilities.
+    /// The class names, in the order of the probabilities. A model of numeric targets has none;
+    /// [`Description::task`] names those.
     pub fn classes(&self) -> &[String] {
         &self.description.classes
     }
@@ -86,7 +87,7 @@ impl Classifier {
         self.predict(&builder.finish()?)?.graphs.pop().flatten().ok_or_else(no_nodes)
     }
 
-    /// Classifies every graph. Its labels, if any, are not read.
+    /// Predicts for every graph. Its labels, if any, are not read.
     pub fn predict(&self, dataset: &Dataset) -> Result<Predictions> {
         self.check_memory(dataset, dataset.graphs())?;
         let encoded = self.description.encoder.encode(dataset)?;

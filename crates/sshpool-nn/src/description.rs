@@ -1,7 +1,7 @@
 //! The part of a model that is no tensor.
 
 use serde::{Deserialize, Serialize};
-use sshpool_data::{DataConfig, Dataset, FeatureEncoder, Multiclass, Task};
+use sshpool_data::{DataConfig, Dataset, FeatureEncoder, Multiclass, NumericTask, Task};
 
 use crate::{DataShape, ModelConfig};
 
@@ -21,8 +21,11 @@ pub struct Description {
     pub shape: DataShape,
     /// The features, fitted on the training graphs.
     pub encoder: FeatureEncoder,
-    /// The class names, in the order of the probabilities.
+    /// The class names, in the order of the probabilities; none if the targets are numbers.
     pub classes: Vec<String>,
+    /// The task, if the targets are numbers, with their names and their scales in training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub targets: Option<NumericTask>,
 }
 
 impl Description {
@@ -34,16 +37,19 @@ impl Description {
         dataset: &Dataset,
         train: &[usize],
     ) -> Self {
-        let classes = dataset.classes().to_vec();
+        let (classes, targets) = (dataset.classes().to_vec(), dataset.numeric_task(train));
         let sizes = train.iter().map(|&graph| dataset.graphs()[graph].node_count()).collect();
-        let shape =
-            DataShape::new([encoder.node_width(), encoder.edge_width()], classes.len(), sizes);
+        let outputs = classes.len().max(dataset.target_names().len());
+        let shape = DataShape::new([encoder.node_width(), encoder.edge_width()], outputs, sizes);
         let (data, config) = (DataConfig::default(), serde_json::Value::Null);
-        Self { method: method.into(), model, data, config, shape, encoder, classes }
+        Self { method: method.into(), model, data, config, shape, encoder, classes, targets }
     }
 
     /// What the model is to learn.
     pub fn task(&self) -> Box<dyn Task> {
-        Box::new(Multiclass::new(&self.classes))
+        match self.targets.clone() {
+            Some(task) => task.boxed(),
+            None => Box::new(Multiclass::new(&self.classes)),
+        }
     }
 }

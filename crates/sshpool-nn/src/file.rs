@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Description, Elements, Error, Result, Tensors};
 
-/// Version 2 added `data.reading` and compressed tails. Files of version 1 just lack both.
+/// Version 2 added `data.reading`, compressed tails and numeric targets. Version 1 just lacks them.
 const FORMAT_VERSION: u32 = 2;
 /// One key only: safetensors writes several in no fixed order.
 const METADATA_KEY: &str = "sshpool";
@@ -66,8 +66,9 @@ fn description_in(bytes: &[u8]) -> Result<Description> {
     }
     let description: Description = serde_json::from_str(json).map_err(damaged)?;
     description.encoder.validate().map_err(fault)?;
-    let Description { shape, encoder, classes, .. } = &description;
-    if classes.len() < 2 || !shape.suits(encoder, classes.len()) {
+    let Description { shape, encoder, classes, targets, .. } = &description;
+    let has_task = targets.as_ref().map_or(classes.len() > 1, |task| task.is_sound());
+    if !has_task || !shape.suits(encoder, description.task().outputs()) {
         return Err(fault("its metadata is damaged: the features, classes and sizes disagree"));
     }
     Ok(description)

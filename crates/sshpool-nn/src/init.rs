@@ -37,6 +37,7 @@ pub struct Init {
     /// The weights that may still be made.
     allowance: usize,
     mode: Mode,
+    starts_small: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,11 +49,28 @@ enum Mode {
     Failed,
 }
 
+fn glorot_bound([inputs, outputs]: [usize; 2]) -> f32 {
+    (6.0 / inputs.saturating_add(outputs) as f32).sqrt()
+}
+
 impl Init {
     /// Weights for `device`, which must be an autodiff device if they are to be trained.
     pub fn new(seed: u64, device: &Device) -> Self {
         let random = Some(Random::seed_from_u64(seed));
-        Self { random, device: device.clone(), allowance: MOST_WEIGHTS, mode: Mode::Plain }
+        let device = device.clone();
+        Self { random, device, allowance: MOST_WEIGHTS, mode: Mode::Plain, starts_small: false }
+    }
+
+    /// Makes the last weights of each GIN layer, and of the head, start smaller. A new network's
+    /// outputs are then near zero, and so near the mean of a standardised target.
+    pub fn with_small_start(self, starts_small: bool) -> Self {
+        Self { starts_small, ..self }
+    }
+
+    /// [`Self::glorot`] for the last matrix of a block: with a small start, times `factor`.
+    pub(crate) fn closing(&mut self, shape: [usize; 2], factor: f32) -> Param<Tensor<2>> {
+        let bound = glorot_bound(shape) * if self.starts_small { factor } else { 1.0 };
+        self.with(shape, |_, noise| bound * noise)
     }
 
     /// Placeholders for at most `count` weights, so that a damaged file cannot exhaust memory.
@@ -93,7 +111,7 @@ impl Init {
         shape: [usize; D],
         fans: [usize; 2],
     ) -> Param<Tensor<D>> {
-        let bound = (6.0 / fans[0].saturating_add(fans[1]) as f32).sqrt();
+        let bound = glorot_bound(fans);
         self.with(shape, |_, noise| bound * noise)
     }
 

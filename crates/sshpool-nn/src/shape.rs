@@ -11,7 +11,7 @@ pub struct DataShape {
     pub node_width: usize,
     /// The number of edge features, or 0.
     pub edge_width: usize,
-    /// The number of classes.
+    /// The number of outputs: one for each class, or for each target.
     pub classes: usize,
     /// Node counts at the percentiles 0 to 100.
     sizes: Vec<u32>,

@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
+use sshpool_data::TaskKind;
 
 use crate::keys::{flatten, show};
 use crate::record::{DataRecord, ModelRecord};
 
 pub(crate) fn of_data(old: &DataRecord, new: &DataRecord) -> Option<String> {
     let name = &new.name;
-    let size =
-        |data: &DataRecord| format!("{} graphs in {} classes", data.ids.len(), data.classes.len());
+    let size = |data: &DataRecord| match data.task {
+        TaskKind::Multiclass => format!("{} graphs in {} classes", data.ids.len(), data.outputs()),
+        task => format!("{} graphs for {task} of {}", data.ids.len(), data.targets.join(", ")),
+    };
     if old.name != new.name {
         Some(format!("{name}: was spelt {}", old.name))
     } else if old.fingerprint != new.fingerprint {

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use csv::StringRecord;
 use encoding_rs_io::DecodeReaderBytes;
 use sshpool_data::summary::distinct;
-use sshpool_data::{bare_label, same_label, spreadsheet_plain};
+use sshpool_data::{Split, TaskKind, bare_label, same_label, spreadsheet_plain};
 
 use crate::predictions::COLUMNS;
-use crate::record::{FitHead, MetricValues, ModelRecord};
+use crate::record::{DataRecord, FitHead, MetricValues, ModelRecord};
 use crate::results::{Cell, Data, Outer, Results, Source};
 use crate::{Error, Metric, Result, Scores};
 
@@ -47,8 +47,8 @@ pub(crate) fn add(study: &mut Results, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A predicted class, and the probabilities if the row has them.
-type Guess = (usize, Option<Vec<f32>>);
+/// A predicted class if the task has any, and the numbers if the row has them.
+type Guess = (Option<usize>, Option<Vec<f32>>);
 
 /// A model's guesses on a data set: by place in `Data::folds`, then by graph.
 type Guesses = BTreeMap<usize, HashMap<usize, Guess>>;
@@ -65,13 +65,17 @@ fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
         .flexible(true)
         .from_reader(bytes);
     let header = Header::new(table.headers().map_err(|error| error.to_string())?)?;
-    let lookups: Vec<_> = study.datasets.iter().map(|data| Lookup::new(data, &header)).collect();
+    let lookups: Vec<_> = study
+        .datasets
+        .iter()
+        .map(|data| Lookup::new(data, &header, delimiter == Some(b';')))
+        .collect();
 
     let mut models: Vec<String> = Vec::new();
     let mut guesses: BTreeMap<(usize, usize), Guesses> = BTreeMap::new();
     let mut add_row = |row: &StringRecord| -> Parsed<()> {
-        if row.iter().skip(header.width).any(|cell| !cell.is_empty()) {
-            return Err(format!("has {} cells, and the header {}", row.len(), header.width));
+        if row.iter().skip(header.names.len()).any(|cell| !cell.is_empty()) {
+            return Err(format!("has {} cells, and the header {}", row.len(), header.names.len()));
         }
         let [dataset, model, repeat, fold, graph, prediction] =
             header.columns.map(|column| spreadsheet_plain(row.get(column).unwrap_or_default()));
@@ -88,7 +92,10 @@ fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
         }
         let lookup = &lookups[set];
         let (place, position) = lookup.locate(&repeat, &fold, &graph)?;
-        let guess = (lookup.class(&prediction)?, lookup.probabilities(row)?);
+        let guess = match lookup.data.record.task {
+            TaskKind::Multiclass => (Some(lookup.class(&prediction)?), lookup.probabilities(row)?),
+            _ => (None, Some(lookup.numbers(row)?)),
+        };
         let index = models.iter().position(|name| *name == model).unwrap_or_else(|| {
             models.push(model.to_string());
             models.len() - 1
@@ -127,7 +134,7 @@ fn read(study: &Results, bytes: &[u8]) -> Parsed<Vec<Cell>> {
 }
 
 struct Header {
-    width: usize,
+    names: Vec<String>,
     /// Where each of [`COLUMNS`] is.
     columns: [usize; 6],
     /// Where each class's probability is.
@@ -156,7 +163,7 @@ impl Header {
                 return Err(format!("line 1 has two columns for the class `{class}`"));
             }
         }
-        Ok(Self { width: names.len(), columns, classes })
+        Ok(Self { names: names.iter().map(String::from).collect(), columns, classes })
     }
 
     /// Spelling and letter case matter only where they tell two classes apart.
@@ -180,28 +187,27 @@ fn class_named(text: &str, classes: &[String]) -> Option<usize> {
 struct Lookup<'a> {
     data: &'a Data,
     graphs: HashMap<&'a str, usize>,
-    /// Each class's column, if it has one.
+    /// The name of each number of a prediction.
+    names: Vec<String>,
+    /// The column of each, if it has one.
     columns: Vec<Option<usize>>,
+    has_decimal_commas: bool,
 }
 
 impl<'a> Lookup<'a> {
-    fn new(data: &'a Data, header: &Header) -> Self {
-        Self {
-            data,
-            graphs: data
-                .record
-                .ids
-                .iter()
-                .enumerate()
-                .map(|(graph, id)| (id.trim(), graph))
-                .collect(),
-            columns: data
-                .record
-                .classes
-                .iter()
-                .map(|class| header.column_of(class, &data.record.classes))
-                .collect(),
-        }
+    fn new(data: &'a Data, header: &Header, has_decimal_commas: bool) -> Self {
+        let DataRecord { ids, classes, task, .. } = &data.record;
+        let graphs = ids.iter().enumerate().map(|(graph, id)| (id.trim(), graph)).collect();
+        let names = data.record.columns();
+        let named =
+            |name: &String| header.names.iter().position(|own| own.eq_ignore_ascii_case(name));
+        let columns = match task {
+            TaskKind::Multiclass => {
+                classes.iter().map(|one| header.column_of(one, classes)).collect()
+            }
+            _ => names.iter().map(named).collect(),
+        };
+        Self { data, graphs, names, columns, has_decimal_commas }
     }
 
     /// The fold's place in `Data::folds`, and the graph's in the data set.
@@ -235,6 +241,22 @@ impl<'a> Lookup<'a> {
         class_named(text, classes).ok_or_else(|| {
             format!("the prediction `{text}` is none of the classes {}", classes.join(", "))
         })
+    }
+
+    /// A value, or a probability, for every numeric target.
+    fn numbers(&self, row: &StringRecord) -> Parsed<Vec<f32>> {
+        let (range, wanted) = match self.data.record.task {
+            TaskKind::Regression => (f32::MIN..=f32::MAX, "a number"),
+            _ => (0.0..=1.0, "a number from 0 to 1"),
+        };
+        let parse = |(column, name): (&Option<usize>, &String)| {
+            let column = column.ok_or_else(|| format!("the header lacks the column `{name}`"))?;
+            let cell = row.get(column).unwrap_or_default();
+            let text = if self.has_decimal_commas { cell.replace(',', ".") } else { cell.into() };
+            let value = text.parse().ok().filter(|value| range.contains(value));
+            value.ok_or_else(|| format!("{name} must be {wanted}, not `{cell}`"))
+        };
+        self.columns.iter().zip(&self.names).map(parse).collect()
     }
 
     fn probabilities(&self, row: &StringRecord) -> Parsed<Option<Vec<f32>>> {
@@ -283,12 +305,11 @@ fn cell(data: &Arc<Data>, name: String, guesses: Guesses) -> Parsed<Cell> {
         };
         let (predictions, rows): (Vec<_>, Vec<_>) =
             fold.split.test.iter().map(take).collect::<Parsed<_>>()?;
-        let labels = record.labels_of(&fold.split.test);
-        let mut scores = Scores::of_predictions(record.classes.len(), &labels, &predictions);
-        if let Some(rows) = rows.into_iter().collect::<Option<Vec<_>>>() {
-            scores = scores.with_probabilities(&labels, &rows);
-        }
-        let fits = vec![FitHead { test: MetricValues::of(&scores), ..FitHead::default() }];
+        let (predictions, rows): (Vec<_>, Option<Vec<_>>) =
+            (predictions.into_iter().flatten().collect(), rows.into_iter().collect());
+        let scores = score(record, &fold.split, &predictions, rows);
+        let test = MetricValues::of(&scores);
+        let fits = vec![FitHead { test, test_targets: scores.targets, ..FitHead::default() }];
         finished.push(Arc::new(Outer {
             fold,
             fits,
@@ -306,4 +327,22 @@ fn cell(data: &Arc<Data>, name: String, guesses: Guesses) -> Parsed<Cell> {
     };
     let repeats = finished.last().map_or(1, |outer| outer.fold.repeat + 1);
     Ok(Cell { data: data.clone(), model: Arc::new(model), repeats, finished, failures: Vec::new() })
+}
+
+fn score(
+    data: &DataRecord,
+    split: &Split,
+    classes: &[usize],
+    rows: Option<Vec<Vec<f32>>>,
+) -> Scores {
+    if data.task != TaskKind::Multiclass {
+        let targets = data.targets_of(&split.test);
+        return data.task_on(&split.train).scores(&targets, &rows.unwrap_or_default());
+    }
+    let labels = data.labels_of(&split.test);
+    let scores = Scores::of_predictions(data.classes.len(), &labels, classes);
+    match rows {
+        Some(rows) => scores.with_probabilities(&labels, &rows),
+        None => scores,
+    }
 }

@@ -10,6 +10,7 @@
 #![warn(missing_docs)]
 
 mod changes;
+mod data_record;
 mod error;
 mod external;
 mod grid;
@@ -31,7 +32,9 @@ mod trainer;
 pub use error::{Error, Result};
 pub use plan::Plan;
 pub use record::{Failure, FitName, MetricValues};
-pub use report::{CellResult, Chosen, Comparison, Format, Rank, Report, ReportOptions};
+pub use report::{
+    CellResult, Chosen, Comparison, Format, Rank, Report, ReportOptions, TargetResult,
+};
 pub use run::{Progress, Run};
 pub use slurm::{SlurmJob, Submission};
 pub use spec::{Shard, StudySpec, Variant};

@@ -4,51 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sshpool_data::{Dataset, Split};
+use sshpool_data::{Split, TargetScores};
 
+pub(crate) use crate::data_record::DataRecord;
 use crate::identity::{derive_seed, digest};
 use crate::keys::describe;
-use crate::{Metric, Scores, StudySpec};
-
-/// All that a report needs to know of a data set.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct DataRecord {
-    pub name: String,
-    pub fingerprint: String,
-    /// Outer folds per repeat.
-    pub folds: usize,
-    /// `None` for fixed folds, which every repeat shares.
-    pub fold_seed: Option<u64>,
-    pub classes: Vec<String>,
-    pub ids: Vec<String>,
-    pub labels: Vec<Option<usize>>,
-}
-
-impl DataRecord {
-    pub fn new(dataset: &Dataset, spec: &StudySpec, folds: usize) -> Self {
-        Self {
-            name: dataset.name().into(),
-            fingerprint: dataset.fingerprint().into(),
-            folds,
-            fold_seed: spec.splits.is_none().then_some(spec.fold_seed),
-            classes: dataset.classes().to_vec(),
-            ids: dataset.graphs().iter().map(|graph| graph.id().into()).collect(),
-            labels: (0..dataset.graphs().len()).map(|graph| dataset.class_of(graph)).collect(),
-        }
-    }
-
-    /// The classes of graphs in a fold, all of which are labelled.
-    pub fn labels_of(&self, graphs: &[usize]) -> Vec<usize> {
-        graphs.iter().filter_map(|&graph| self.labels[graph]).collect()
-    }
-
-    pub fn describe_folds(&self) -> String {
-        match self.fold_seed {
-            Some(seed) => format!("{} stratified folds with fold seed {seed}", self.folds),
-            None => format!("{} fixed folds", self.folds),
-        }
-    }
-}
+use crate::{Metric, Scores};
 
 /// A model's resolved configs, and how one is chosen.
 #[derive(Clone, Serialize, Deserialize)]
@@ -141,6 +102,11 @@ pub(crate) struct FitHead {
     pub best_epoch: usize,
     pub valid: MetricValues,
     pub test: MetricValues,
+    /// The scores of each numeric target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub valid_targets: Vec<TargetScores>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub test_targets: Vec<TargetScores>,
     /// The highest test accuracy of any epoch: a leak, and only ever shown as one.
     pub best_test_accuracy: Option<f64>,
     pub live_clusters: Vec<f64>,
@@ -169,12 +135,25 @@ pub struct MetricValues {
     pub auc: Option<f64>,
     /// See [`Scores::loss`].
     pub loss: Option<f64>,
+    /// See [`Scores::ap`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ap: Option<f64>,
+    /// See [`Scores::rmse`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rmse: Option<f64>,
+    /// See [`Scores::mae`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mae: Option<f64>,
+    /// See [`Scores::r2`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r2: Option<f64>,
 }
 
 impl MetricValues {
     pub(crate) fn from_fn(value: impl FnMut(Metric) -> Option<f64>) -> Self {
-        let [accuracy, balanced_accuracy, f1, auc, loss] = Metric::ALL.map(value);
-        Self { accuracy, balanced_accuracy, f1, auc, loss }
+        let [accuracy, balanced_accuracy, f1, auc, loss, ap, rmse, mae, r2] =
+            Metric::ALL.map(value);
+        Self { accuracy, balanced_accuracy, f1, auc, loss, ap, rmse, mae, r2 }
     }
 
     pub(crate) fn of(scores: &Scores) -> Self {
@@ -189,6 +168,10 @@ impl MetricValues {
             Metric::F1 => self.f1,
             Metric::Auc => self.auc,
             Metric::Loss => self.loss,
+            Metric::Ap => self.ap,
+            Metric::Rmse => self.rmse,
+            Metric::Mae => self.mae,
+            Metric::R2 => self.r2,
         }
     }
 }

@@ -36,7 +36,7 @@ pub(crate) struct Outer {
 /// Where the chosen fit's predictions are.
 pub(crate) enum Source {
     File(FitFile),
-    /// Another tool's class for each test graph.
+    /// Another tool's class for each test graph; nothing for numeric targets.
     External(Vec<usize>),
 }
 
@@ -53,7 +53,7 @@ impl Outer {
     pub fn body(&self, data: &DataRecord) -> Result<Option<FitBody>> {
         match &self.source {
             Source::File(file) => {
-                file.read_body(self.fold.split.test.len(), data.classes.len()).map(Some)
+                file.read_body(self.fold.split.test.len(), data.outputs()).map(Some)
             }
             Source::External(_) => Ok(None),
         }

@@ -7,12 +7,14 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Instant;
 
+use sshpool_data::TaskKind;
+
 use crate::record::{DataRecord, FitBody, FitHead, MetricValues};
 use crate::results::Results;
 use crate::study::Pending;
 use crate::{
-    Epoch, Error, Failure, FitJob, FitName, FitOutcome, Report, ReportOptions, Result, Scores,
-    Study, predictions,
+    Epoch, Error, Failure, FitJob, FitName, FitOutcome, Report, ReportOptions, Result, Study,
+    predictions,
 };
 
 /// Backward passes recurse, and a spawned thread's default stack is only 2 MiB.
@@ -27,7 +29,7 @@ pub struct Progress {
     pub total: usize,
     /// The fit.
     pub fit: FitName,
-    /// Its validation accuracy, or why it failed.
+    /// Its validation accuracy, which is NaN without classes, or why it failed.
     pub outcome: std::result::Result<f64, String>,
 }
 
@@ -205,17 +207,17 @@ fn record(
     job: &FitJob,
     data: &DataRecord,
 ) -> std::result::Result<(FitHead, FitBody), String> {
-    let classes = data.classes.len();
+    let (outputs, task) = (data.outputs(), data.task_on(&job.split.train));
     let score = |part: &str, graphs: &[usize], rows: &[Vec<f32>]| {
-        if rows.len() != graphs.len() || rows.iter().any(|row| row.len() != classes) {
+        if rows.len() != graphs.len() || rows.iter().any(|row| row.len() != outputs) {
             Err(format!(
-                "expected {classes} probabilities for each of {} {part} graphs",
+                "expected {outputs} probabilities for each of {} {part} graphs",
                 graphs.len()
             ))
         } else if !rows.iter().flatten().all(|probability| probability.is_finite()) {
             Err(format!("a {part} probability is not a finite number"))
         } else {
-            Ok(MetricValues::of(&Scores::new(classes, &data.labels_of(graphs), rows)))
+            Ok(task.scores(&data.targets_of(graphs), rows))
         }
     };
     let curve = |name: &str, value: fn(&Epoch) -> f64| {
@@ -229,13 +231,20 @@ fn record(
     };
     let train_loss = curve("training loss", |epoch| epoch.train_loss)?;
     let valid_loss = curve("validation loss", |epoch| epoch.valid_loss)?;
-    let valid_accuracy = curve("validation accuracy", |epoch| epoch.valid_accuracy)?;
+    let valid_accuracy = match data.task {
+        TaskKind::Multiclass => curve("validation accuracy", |epoch| epoch.valid_accuracy)?,
+        _ => Vec::new(),
+    };
     if !outcome.live_clusters.iter().chain(&outcome.similarity).all(|value| value.is_finite()) {
         return Err("a level's live clusters or similarity is not a finite number".into());
     }
+    let valid = score("validation", &job.split.valid, &outcome.valid_probabilities)?;
+    let test = score("test", &job.split.test, &outcome.test_probabilities)?;
     let head = FitHead {
-        valid: score("validation", &job.split.valid, &outcome.valid_probabilities)?,
-        test: score("test", &job.split.test, &outcome.test_probabilities)?,
+        valid: MetricValues::of(&valid),
+        test: MetricValues::of(&test),
+        valid_targets: valid.targets,
+        test_targets: test.targets,
         best_test_accuracy: outcome
             .epochs
             .iter()

@@ -33,6 +33,8 @@ pub struct StudySpec {
     pub fold_seed: u64,
     /// A file of fixed folds, or a folder with `DATASET.json` for each data set.
     pub splits: Option<PathBuf>,
+    /// Repeats the data's own split with other seeds, in place of folds.
+    pub own_split: bool,
     /// The validation score that chooses among a model's candidates.
     pub metric: Metric,
     /// The values to try for each dotted config key, for every model.
@@ -68,6 +70,7 @@ impl Default for StudySpec {
             seed: 0,
             fold_seed: 0,
             splits: None,
+            own_split: false,
             metric: Metric::default(),
             grid: Map::new(),
             model_grid: BTreeMap::new(),
@@ -94,6 +97,10 @@ impl StudySpec {
     /// Checks the folds of one data set, given how the study holds for those before it.
     pub(crate) fn check_folds(&self, earlier: &[Self]) -> Result<()> {
         require!(self.folds >= 2, "folds must be at least 2, not {}", self.folds);
+        require!(
+            !self.own_split || self.splits.is_none(),
+            "--own-split and --splits both fix the folds; give one of them"
+        );
         if let Some(file) = self.splits.as_ref().filter(|path| path.is_file()) {
             require!(
                 earlier.iter().all(|other| other.splits != self.splits),
@@ -104,6 +111,11 @@ impl StudySpec {
         Ok(())
     }
 
+    /// Whether every repeat has the same folds.
+    pub(crate) fn has_fixed_folds(&self) -> bool {
+        self.own_split || self.splits.is_some()
+    }
+
     /// The folds of one repeat.
     pub(crate) fn folds_of(&self, dataset: &Dataset, repeat: usize) -> Result<Folds> {
         let folds = match &self.splits {
@@ -111,6 +123,7 @@ impl StudySpec {
                 Folds::read(&folder.join(format!("{}.json", dataset.name())), dataset)?
             }
             Some(file) => Folds::read(file, dataset)?,
+            None if self.own_split => Folds::own(dataset, self.fold_seed)?,
             None => Folds::stratified(
                 dataset,
                 self.folds,
@@ -123,8 +136,7 @@ impl StudySpec {
                 [("training", &split.train), ("validation", &split.valid), ("test", &split.test)]
             {
                 require!(
-                    !graphs.is_empty()
-                        && graphs.iter().all(|&graph| dataset.class_of(graph).is_some()),
+                    !graphs.is_empty() && graphs.iter().all(|&graph| dataset.is_usable(graph)),
                     "fold {fold} of {} needs {part} graphs, each with a label",
                     dataset.name()
                 );

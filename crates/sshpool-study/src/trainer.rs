@@ -75,9 +75,9 @@ pub struct FitOutcome {
     pub best_epoch: usize,
     /// The learning curve.
     pub epochs: Vec<Epoch>,
-    /// Class probabilities in the order of `split.valid`.
+    /// Probabilities, or predicted values, in the order of `split.valid`.
     pub valid_probabilities: Vec<Vec<f32>>,
-    /// Class probabilities in the order of `split.test`.
+    /// The same for `split.test`.
     pub test_probabilities: Vec<Vec<f32>>,
     /// Mean number of non-empty clusters per graph, at each level.
     pub live_clusters: Vec<f64>,

@@ -11,11 +11,12 @@ const EXAMPLES: &str = "\
 Examples:
   sshpool-train                                    train on built-in data
   sshpool-train --dataset mine.jsonl --out run     train on your own graphs
+  sshpool-train --dataset assay.csv --target pIC50 --group-by scaffold
   sshpool-train predict run/model.safetensors --dataset new.jsonl
   sshpool-train cv --dataset PROTEINS --model sshpool,gin --folds 10
   sshpool-train preset default > mine.toml         start a config of your own";
 
-/// Graph classification with SSHPool. Without a command, it trains.
+/// Learning on whole graphs with SSHPool. Without a command, it trains.
 #[derive(Debug, Parser)]
 #[command(name = "sshpool-train", args_conflicts_with_subcommands = true)]
 struct Cli {
@@ -31,7 +32,7 @@ enum Command {
     Train(train::Options),
     /// Cross-validate models on data sets, resumably
     Cv(cv::Options),
-    /// Write each graph's class and probabilities as CSV
+    /// Write each graph's prediction as CSV
     Predict(predict::Options),
     /// Write each graph's vector as CSV
     Embed(predict::Options),
@@ -75,7 +76,7 @@ pub fn run(methods: &[Method]) -> Result<()> {
     match cli.command.unwrap_or(Command::Train(cli.train)) {
         Command::Train(options) => train::run(&options, methods),
         Command::Cv(options) => cv::run(&options, methods),
-        Command::Predict(options) => predict::run(&options, predict::Product::Classes, methods),
+        Command::Predict(options) => predict::run(&options, predict::Product::Predictions, methods),
         Command::Embed(options) => predict::run(&options, predict::Product::Vectors, methods),
         Command::Explain(options) => explain::run(&options, methods),
         Command::Inspect(options) => inspect::run(&options, methods),

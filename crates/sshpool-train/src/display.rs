@@ -4,21 +4,26 @@ use std::io::{IsTerminal, stderr, stdin, stdout};
 
 use burn::train::metric::{AccuracyMetric, LossMetric};
 use burn::train::renderer::tui::TuiMetricsRendererWrapper as Screen;
-use sshpool_data::Download;
+use sshpool_data::{Download, TaskKind};
 use sshpool_fit::{Event, Fit, Observer};
 
 use crate::output::{note, warn_all};
+use crate::scores::in_brief;
 use crate::{signals, terminal};
 
 /// The fit, made to show its progress and to stop on a signal. Burn's display draws on stdout, so
 /// never with JSON.
-pub fn shown(fit: Fit, json: bool) -> Fit {
+pub fn shown(fit: Fit, task: TaskKind, json: bool) -> Fit {
     let has_screen = !json && stdout().is_terminal() && stdin().is_terminal() && can_redraw();
     let fit = fit.observer(Lines { has_screen });
     if !has_screen {
         return fit;
     }
-    fit.metric(LossMetric::new()).metric(AccuracyMetric::new()).renderer(|interrupter| {
+    let mut fit = fit.metric(LossMetric::new());
+    if task == TaskKind::Multiclass {
+        fit = fit.metric(AccuracyMetric::new());
+    }
+    fit.renderer(|interrupter| {
         terminal::remember();
         Screen::new(interrupter, None)
     })
@@ -56,9 +61,7 @@ impl Observer for Lines {
             Event::Warning(text) => warn_all([text]),
             Event::Steps { .. } if self.has_screen => terminal::let_ctrl_c_through(),
             Event::Epoch { epoch, epochs, train_loss, valid, .. } if !self.has_screen => {
-                let valid = valid.map(|s| {
-                    format!("  valid loss {:.4}  accuracy {:.1}%", s.loss, 100.0 * s.accuracy)
-                });
+                let valid = valid.map(|s| format!("  valid loss {:.4}  {}", s.loss, in_brief(s)));
                 let valid = valid.unwrap_or_default();
                 note(format_args!("epoch {epoch}/{epochs}  train loss {train_loss:.4}{valid}"));
             }

@@ -12,6 +12,7 @@ mod explain;
 mod harmless;
 mod options;
 mod output;
+mod scores;
 mod signals;
 mod terminal;
 

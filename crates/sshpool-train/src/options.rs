@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
-use sshpool_data::{Catalog, DataConfig, Dataset, Metric};
+use serde_json::json;
+use sshpool_data::{Catalog, DataConfig, Dataset, Metric, TaskKind};
 use sshpool_fit::{Backend, Method, Settings};
 use sshpool_study::StudySpec;
 
@@ -22,9 +23,12 @@ pub struct CatalogOptions {
     /// Never download a data set
     #[arg(long)]
     offline: bool,
-    /// The column that holds the class
+    /// The column to learn; repeat it for several
     #[arg(long, value_name = "COLUMN")]
-    pub target: Option<String>,
+    pub target: Vec<String>,
+    /// Warn of a molecule or JSON line that cannot be read, and go on
+    #[arg(long)]
+    pub skip_bad: bool,
 }
 
 impl CatalogOptions {
@@ -56,6 +60,12 @@ pub struct ConfigOptions {
     /// Override a setting, such as model.width=64
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// multiclass, multilabel or regression [default: by the targets' values]
+    #[arg(long)]
+    task: Option<TaskKind>,
+    /// `scaffold` or a column, whose graphs stay on one side of every split
+    #[arg(long, value_name = "COLUMN")]
+    group_by: Option<String>,
     #[command(flatten)]
     pub data: CatalogOptions,
 }
@@ -66,7 +76,14 @@ impl ConfigOptions {
         for assignment in &self.set {
             settings.assign(assignment).with_context(|| format!("--set {assignment}"))?;
         }
-        set_if_given(&mut settings, "data.target", self.data.target.as_ref())?;
+        match &self.data.target[..] {
+            [] => {}
+            [only] => settings.set("data", json!({ "target": only, "targets": [] }))?,
+            several => settings.set("data.targets", several)?,
+        }
+        set_if_given(&mut settings, "data.task", self.task)?;
+        set_if_given(&mut settings, "data.group_by", self.group_by.as_ref())?;
+        set_if_given(&mut settings, "data.skip_bad", self.data.skip_bad.then_some(true))?;
         Ok(settings)
     }
 }
@@ -85,7 +102,7 @@ pub struct FitOptions {
     /// Override the number of epochs
     #[arg(long)]
     epochs: Option<usize>,
-    /// What chooses epochs and configs: accuracy, balanced-accuracy, f1, auc or loss
+    /// What chooses epochs and configs: accuracy, balanced-accuracy, f1, auc, ap, rmse, mae, r2 or loss
     #[arg(long)]
     metric: Option<Metric>,
     /// A file of fixed folds, or for `cv` a folder with one for each data set

@@ -79,16 +79,30 @@ impl Meter {
         Ok(best)
     }
 
-    fn once(&self, command: &Command, clock: Clock) -> Result<Cost> {
+    /// One run's stdout, and its seconds of CPU time with those of its children.
+    pub fn cpu_time(&self, command: &Command) -> Result<(String, f64)> {
+        let ended = self.timed(command, "%U %S").output()?;
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        ensure!(ended.status.success(), "{}: {}\n{stderr}", describe(command), ended.status);
+        let times = stderr.lines().last().context("no times")?.split(' ').map(str::parse::<f64>);
+        Ok((String::from_utf8(ended.stdout)?, times.sum::<Result<f64, _>>()?))
+    }
+
+    /// The command, pinned, under GNU time with this format.
+    fn timed(&self, command: &Command, format: &str) -> Command {
         let mut wrapped = Command::new("taskset");
-        wrapped.args(["--cpu-list", &self.cores, "time", "--format=%M"]);
+        wrapped.args(["--cpu-list", &self.cores, "time", "--format", format]);
         wrapped.arg(command.get_program()).args(command.get_args());
         wrapped.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         if let Some(folder) = command.get_current_dir() {
             wrapped.current_dir(folder);
         }
+        wrapped
+    }
+
+    fn once(&self, command: &Command, clock: Clock) -> Result<Cost> {
         let start = Instant::now();
-        let ended = wrapped.output()?;
+        let ended = self.timed(command, "%M").output()?;
         let wall = start.elapsed().as_secs_f64();
 
         let [stdout, stderr] = [&ended.stdout, &ended.stderr].map(|s| String::from_utf8_lossy(s));

@@ -20,7 +20,7 @@ use crate::tools::{binary, dataset, output, splits};
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 14] = [
+const SECTIONS: [(&str, Section); 15] = [
     ("epoch", peers::epoch),
     ("wide", peers::wide),
     ("threads", own::threads),
@@ -34,6 +34,7 @@ const SECTIONS: [(&str, Section); 14] = [
     ("latency", own::latency),
     ("reading", peers::reading),
     ("rivals", peers::rivals),
+    ("molecules", peers::molecules),
     ("gpu", own::gpu),
 ];
 

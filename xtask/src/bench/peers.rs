@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
 use super::measure::{Clock, Cost};
 use super::{Bench, DATASETS, table};
-use crate::tools::{Python, dataset, output, splits};
+use crate::tools::{self, Python, dataset, output, splits};
 
 const EPOCHS: &str = "Ours is a whole fit of 20 epochs over 20, features and test included; \
 the peer's is the mean of 5 epochs after one that warms up.";
@@ -89,6 +89,29 @@ pub fn rivals(bench: &Bench) -> Result<()> {
         let options = format!("--config paper --epochs 20 --model {model} {levels}");
         let ours = bench.per_epoch(&bench.train_on_fold("PROTEINS", &options)?)?;
         println!("| {model} | {theirs} | {ours} | {} |", theirs.over(ours));
+    }
+    Ok(())
+}
+
+pub fn molecules(bench: &Bench) -> Result<()> {
+    let python = Python::with("torch chemprop pandas scikit-learn")?;
+    table(
+        "A whole run with the seed 0 on each set's own split, from the table to its test score. \
+         Both tools have their defaults. Each time is the CPU time of one run.",
+        "Data set | Score | Chemprop | Time | Ours | Time | Our share of its time",
+    );
+    for (name, metric) in [("esol", "rmse"), ("lipo", "rmse"), ("bace", "auc")] {
+        let file = tools::molecules(name)?;
+        let mut chemprop = python.script("chemprop_peer.py");
+        let (theirs, their_time) =
+            bench.meter.cpu_time(chemprop.arg(&file).env("OMP_NUM_THREADS", "1"))?;
+        let (fit, our_time) = bench.meter.cpu_time(&bench.train(&file, ""))?;
+        let (theirs, fit): (f64, Value) = (theirs.trim().parse()?, fit.parse()?);
+        let ours = fit["test"][metric].as_f64().context("no test score")?;
+        println!(
+            "| {name} | {metric} | {theirs:.3} | {their_time:.0} s | {ours:.3} | {our_time:.0} s | {:.2} |",
+            our_time / their_time
+        );
     }
     Ok(())
 }

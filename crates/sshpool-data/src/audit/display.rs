@@ -2,8 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Audit, ColumnSummary, Spread};
-use crate::text::{counted, quoted};
+use super::{Audit, ColumnSummary, RepeatedMolecule, Spread, TargetSummary};
+use crate::{
+    TaskKind,
+    text::{counted, listed, quoted},
+};
 
 /// Longer lists are cut short; the JSON has them whole.
 const MOST_LINES: usize = 40;
@@ -14,7 +17,8 @@ impl Display for Audit {
         section(f, "Cite", self.credit.clone())?;
         let exceptions = [
             (self.unlabelled_graphs, "without a label"),
-            (self.empty_graphs, "more without nodes"),
+            (self.empty_graphs - self.skipped_graphs, "more without nodes"),
+            (self.skipped_graphs, "more that could not be read"),
         ];
         section(f, "Graphs", [self.graphs.to_string()].into_iter().chain(nonzero(exceptions)))?;
         let nodes = format!("{}; per graph {}", self.nodes, self.nodes_per_graph);
@@ -35,7 +39,12 @@ impl Display for Audit {
         let class = |(name, &count): (&String, &usize)| {
             format!("{}: {count} ({:.1}%)", quoted(name), 100.0 * count as f64 / labelled)
         };
-        section(f, "Classes", or_none(self.classes.iter().zip(&self.class_counts).map(class)))?;
+        section(f, "Task", [self.task.to_string()])?;
+        if self.task == TaskKind::Multiclass {
+            section(f, "Classes", or_none(self.classes.iter().zip(&self.class_counts).map(class)))?;
+        } else {
+            section(f, "Targets", or_none(self.targets.iter().map(|one| target(one, self.task))))?;
+        }
         section(f, "Node columns", or_none(self.node_columns.iter().map(ToString::to_string)))?;
         section(f, "Edge columns", or_none(self.edge_columns.iter().map(ToString::to_string)))?;
         section(f, "Groups", (self.groups > 0).then(|| self.groups.to_string()))?;
@@ -43,29 +52,66 @@ impl Display for Audit {
             |[train, valid, test]: [usize; 3]| format!("{train} train, {valid} valid, {test} test");
         section(f, "Own split", self.own_split.map(split))?;
 
-        let mut alike = vec![format!(
+        let duplicates = match &self.repeated_molecules {
+            Some(repeated) => self.molecule_duplicates(repeated),
+            None => self.graph_duplicates(),
+        };
+        section(f, "Duplicates", duplicates)?;
+        let hints = self.hints.iter().map(|hint| hint.trim_start_matches("hint: ").to_owned());
+        section(f, "Hints", hints)
+    }
+}
+
+impl Audit {
+    fn graph_duplicates(&self) -> Vec<String> {
+        let mut lines = vec![format!(
             "colour refinement tells apart {} of {}",
             self.distinct_graphs,
             counted(self.graphs, "graph")
         )];
-        if let Some(ceiling) = self.accuracy_ceiling.filter(|_| self.conflicting_graphs > 0) {
-            alike.push(format!("{} look like a graph of another class", self.conflicting_graphs));
-            alike.push(format!(
-                "so a model no stronger gets at most {:.1}% of all right",
-                100.0 * ceiling
-            ));
+        match (self.conflicting_graphs, self.accuracy_ceiling) {
+            (0, _) => {}
+            (count, None) => lines.push(format!("{count} look like a graph with another target")),
+            (count, Some(ceiling)) => lines.extend([
+                format!("{count} look like a graph of another class"),
+                format!("so a model no stronger gets at most {:.1}% of all right", 100.0 * ceiling),
+            ]),
         }
         if !self.straddling_duplicates.is_empty() {
             let counts: Vec<_> = self.straddling_duplicates.iter().map(usize::to_string).collect();
             let each = if counts.len() > 1 { ", by fold" } else { "" };
-            alike.push(format!(
+            lines.push(format!(
                 "test graphs that look like a training or validation graph{each}: {}",
                 counts.join(", ")
             ));
         }
-        section(f, "Duplicates", alike)?;
-        let hints = self.hints.iter().map(|hint| hint.trim_start_matches("hint: ").to_owned());
-        section(f, "Hints", hints)
+        lines
+    }
+
+    fn molecule_duplicates(&self, repeated: &[RepeatedMolecule]) -> Vec<String> {
+        let mut lines =
+            vec![format!("{} of the {} molecules differ", self.distinct_graphs, self.graphs)];
+        let mut name = |what: &str, is: fn(&RepeatedMolecule) -> bool| {
+            let those: Vec<_> = repeated.iter().filter(|molecule| is(molecule)).collect();
+            if !those.is_empty() {
+                let ids = listed(those.iter().map(|molecule| molecule.graphs.join(" = ")));
+                lines.push(format!("{} {what}: {ids}", counted(those.len(), "molecule")));
+            }
+        };
+        name("listed more than once", |_| true);
+        name("with conflicting targets", |molecule| molecule.conflicting);
+        name("on both sides of the split", |molecule| molecule.straddling);
+        lines
+    }
+}
+
+fn target(TargetSummary { name, measured, values }: &TargetSummary, task: TaskKind) -> String {
+    let name = quoted(name);
+    match task {
+        TaskKind::Multilabel => {
+            format!("{name}: {measured} measured, {:.1}% of them 1", 100.0 * values.mean)
+        }
+        _ => format!("{name}: {measured} measured, {values}"),
     }
 }
 

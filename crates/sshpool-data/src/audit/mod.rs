@@ -2,12 +2,15 @@
 
 mod display;
 mod refine;
+mod repeats;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+pub use repeats::RepeatedMolecule;
+
 use crate::{
-    Dataset, Folds, Graph, Kind, Part, PublicSet, Split,
+    Dataset, Folds, Graph, Kind, Part, PublicSet, Split, TaskKind,
     codes::hint_at_codes,
     column::{Column, Side, Values},
 };
@@ -38,6 +41,12 @@ pub struct Audit {
     pub nodes_per_graph: Spread,
     /// Their numbers of edges.
     pub edges_per_graph: Spread,
+    /// The number of graphs that could not be read. They count as without nodes.
+    pub skipped_graphs: usize,
+    /// What its targets ask a model to learn.
+    pub task: TaskKind,
+    /// Its numeric targets.
+    pub targets: Vec<TargetSummary>,
     /// The names of the classes.
     pub classes: Vec<String>,
     /// The number of graphs in each.
@@ -58,15 +67,18 @@ pub struct Audit {
     pub groups: usize,
     /// The number of training, validation and test graphs in the data's own split.
     pub own_split: Option<[usize; 3]>,
-    /// How many graphs colour refinement tells apart, using every column.
+    /// How many graphs colour refinement tells apart, using every column; or how many molecules differ.
     pub distinct_graphs: usize,
-    /// The number of graphs that it cannot tell from some graph of another class.
+    /// The number of graphs that it cannot tell from some graph with another target.
     pub conflicting_graphs: usize,
     /// The best accuracy on the labelled graphs of a model that is no stronger.
     pub accuracy_ceiling: Option<f64>,
     /// For each fold, or else for the data's own split, the number of test graphs that it cannot
     /// tell from a training or validation graph.
     pub straddling_duplicates: Vec<usize>,
+    /// Each molecule that comes more than once; `None` for other graphs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeated_molecules: Option<Vec<RepeatedMolecule>>,
     /// The warnings of the data set and of the folds.
     pub warnings: Vec<String>,
     /// Settings that may suit the data better.
@@ -83,6 +95,18 @@ pub struct Spread {
     pub mean: f64,
     /// The greatest.
     pub max: f64,
+}
+
+/// One numeric target, over the graphs with nodes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TargetSummary {
+    /// Its name.
+    pub name: String,
+    /// The number of graphs where it is measured.
+    pub measured: usize,
+    /// Its values there.
+    pub values: Spread,
 }
 
 /// One column, and why it has its kind.
@@ -108,19 +132,24 @@ impl Audit {
     pub fn new(dataset: &Dataset, folds: Option<&Folds>) -> Self {
         let all = dataset.graphs();
         let filled = || all.iter().filter(|graph| graph.node_count() > 0);
-        let signatures: Vec<_> =
-            all.iter().map(|graph| refine::signature(dataset, graph)).collect();
-        let usable = dataset.usable();
+        let signature = |graph: &Graph| {
+            graph.head.molecule.unwrap_or_else(|| refine::signature(dataset, graph))
+        };
+        let signatures: Vec<_> = all.iter().map(signature).collect();
+        let (usable, alike) = (dataset.usable(), repeats::alike(dataset, &signatures));
 
         let mut class_counts = vec![0; dataset.classes().len()];
-        let mut alike: FxHashMap<u64, FxHashMap<usize, usize>> = FxHashMap::default();
-        for (graph, class) in usable.iter().filter_map(|&g| Some((g, dataset.class_of(g)?))) {
-            class_counts[class] += 1;
-            *alike.entry(signatures[graph]).or_default().entry(class).or_default() += 1;
-        }
-        let conflicts = alike.values().filter(|classes| classes.len() > 1);
-        let attainable: usize = alike.values().filter_map(|classes| classes.values().max()).sum();
-        let distinct = all.iter().zip(&signatures).filter(|(graph, _)| graph.node_count() > 0);
+        usable
+            .iter()
+            .filter_map(|&graph| dataset.class_of(graph))
+            .for_each(|c| class_counts[c] += 1);
+        let conflicts = alike.iter().filter(|graphs| repeats::conflict(dataset, graphs)).flatten();
+        let attainable: usize = alike.iter().map(|graphs| largest_class(dataset, graphs)).sum();
+        let target = |(at, name): (usize, &String)| {
+            let values = filled().map(|graph| graph.targets()[at]).filter(|value| !value.is_nan());
+            let measured = values.clone().count();
+            TargetSummary { name: name.clone(), measured, values: Spread::new(values) }
+        };
 
         let own = own_split(dataset);
         let splits = folds.map_or(own.as_slice(), |folds| &folds.splits);
@@ -145,6 +174,9 @@ impl Audit {
             edges: dataset.row_count(Side::Edge),
             nodes_per_graph: Spread::new(filled().map(|graph| graph.node_count() as f64)),
             edges_per_graph: Spread::new(filled().map(|graph| graph.adjacency.edge_count() as f64)),
+            skipped_graphs: all.iter().filter(|graph| graph.is_skipped()).count(),
+            task: dataset.task_kind(),
+            targets: dataset.target_names().iter().enumerate().map(target).collect(),
             classes: dataset.classes().to_vec(),
             class_counts,
             node_columns: columns(Side::Node),
@@ -155,9 +187,12 @@ impl Audit {
             disagreeing_edges: dataset.repairs.disagreeing,
             groups: all.iter().filter_map(Graph::group).collect::<FxHashSet<_>>().len(),
             own_split: own.as_ref().map(|own| [&own.train, &own.valid, &own.test].map(Vec::len)),
-            distinct_graphs: distinct.map(|(_, hash)| hash).collect::<FxHashSet<_>>().len(),
-            conflicting_graphs: conflicts.flat_map(|classes| classes.values()).sum(),
-            accuracy_ceiling: (!usable.is_empty()).then(|| attainable as f64 / usable.len() as f64),
+            distinct_graphs: alike.len(),
+            conflicting_graphs: conflicts.filter(|&&graph| dataset.is_usable(graph)).count(),
+            accuracy_ceiling: (attainable > 0).then(|| attainable as f64 / usable.len() as f64),
+            repeated_molecules: dataset
+                .is_molecules()
+                .then(|| repeats::molecules(dataset, &alike, splits)),
             straddling_duplicates: splits
                 .iter()
                 .map(|split| straddling(split, &signatures))
@@ -165,6 +200,15 @@ impl Audit {
             warnings: dataset.warnings().iter().chain(fold_warnings).cloned().collect(),
         }
     }
+}
+
+/// How many of these graphs have their most common class.
+fn largest_class(dataset: &Dataset, graphs: &[usize]) -> usize {
+    let mut counts: FxHashMap<usize, usize> = FxHashMap::default();
+    for class in graphs.iter().filter_map(|&graph| dataset.class_of(graph)) {
+        *counts.entry(class).or_default() += 1;
+    }
+    counts.into_values().max().unwrap_or(0)
 }
 
 fn own_split(dataset: &Dataset) -> Option<Split> {

@@ -25,6 +25,9 @@ pub struct GraphArrays<'a> {
     pub id: Option<&'a str>,
     /// Its class.
     pub label: Option<&'a str>,
+    /// In place of a class, a number for each target; NaN where it is not measured. They make a
+    /// task as they would in a file, and the config's `targets` may name them.
+    pub targets: &'a [f64],
     /// The part of a fixed split that it belongs to.
     pub split: Option<Part>,
     /// Graphs of one group stay on one side of every split.

@@ -115,6 +115,13 @@ impl Draft {
         Ok(())
     }
 
+    /// Sets a label of our own making, which needs no checks.
+    pub fn set_word(&mut self, row: usize, word: &str) {
+        if !self.ignored {
+            self.cells.put_word(row, word);
+        }
+    }
+
     /// Whether `text`, as a label, is another than the number `value` that it spells.
     fn spelling_matters(&self, text: &str, value: f64, is_string: bool) -> bool {
         is_code(text) && !self.reading.is_first()

@@ -2,13 +2,13 @@
 
 use super::{DatasetBuilder, Declared, Rows, Table};
 use crate::{
-    Part, Result,
+    Error, Part, Result,
     column::Side,
     dataset::Head,
-    error::{ensure, invalid},
+    error::ensure,
     limits, memory,
-    text::{counted, is_fraction, means_missing, quoted, same_id, same_label, target_position},
-    token::{Token, bare_label},
+    text::{counted, means_missing, quoted, same_id},
+    token::Token,
 };
 
 impl DatasetBuilder {
@@ -26,65 +26,15 @@ impl DatasetBuilder {
         self.config.reading.is_first()
     }
 
-    pub(crate) fn set_label(&mut self, graph: usize, token: &impl Token) -> Result<()> {
-        let (text, has_first_rules) = (token.text().trim(), self.has_first_rules());
-        // A model may have the class "2.10", and a table cannot mark it as a string.
-        let is_string = token.is_string() || self.predicting && is_fraction(text);
-        ensure!(
-            !is_fraction(text) || is_string && !has_first_rules,
-            "the label {} is fractional, but a graph has one class and regression is not \
-             supported; --target picks the column that holds the class",
-            quoted(text)
-        );
-        let label = match (has_first_rules, is_string) {
-            (true, _) => same_label(text),
-            (false, true) => text.to_owned(),
-            (false, false) => bare_label(text),
-        };
-        let blank = label.is_empty() || label.eq_ignore_ascii_case("nan");
-        self.heads[graph].label = (!blank).then_some(label);
-        Ok(())
-    }
-
-    /// Sets the label from a list of unnamed targets, of which `--target` picks one by position.
-    pub(crate) fn set_targets<T: Token>(&mut self, graph: usize, targets: &[T]) -> Result<()> {
-        let count = targets.len();
-        let chosen = match (&self.config.target, targets) {
-            _ if targets.iter().all(|target| target.text().is_empty()) => return Ok(()),
-            (None, [only]) => only,
-            // New graphs may have just the one target that was picked, or none that the model knows.
-            (Some(target), [only]) if self.predicting && target_position(target).is_some() => only,
-            (target, _)
-                if self.predicting && target.as_deref().and_then(target_position).is_none() =>
-            {
-                return Ok(());
-            }
-            (None, _) => Err(invalid!(
-                "there are several targets ({count}), but a graph has one class; \
-                 --target 0 to --target {} picks one",
-                count - 1
-            ))?,
-            (Some(target), _) => {
-                target_position(target).and_then(|index| targets.get(index)).ok_or_else(|| {
-                    let (target, count) = (quoted(target), counted(count, "target"));
-                    invalid!("there is no target {target}, only {count} numbered from 0")
-                })?
-            }
-        };
-        self.set_label(graph, chosen)
-    }
-
-    /// Sets the label from a value that `--target` has picked by name.
-    pub(crate) fn set_only_target<T: Token>(&mut self, graph: usize, values: &[T]) -> Result<()> {
-        ensure!(
-            values.len() < 2,
-            "the target has several values ({}), but a graph has one class",
-            values.len()
-        );
-        match values.first() {
-            Some(value) => self.set_label(graph, value),
-            None => self.set_label(graph, &""),
+    /// With `data.skip_bad`, stands a graph without nodes in for one that cannot be read.
+    pub(crate) fn skip_graph(&mut self, id: Option<String>, error: Error) -> Result<usize> {
+        if !self.config.skip_bad {
+            return Err(error);
         }
+        self.warn(format!("{}; skipped", error.at(&self.place)));
+        let graph = self.add_graph(id)?;
+        self.heads[graph].is_skipped = true;
+        Ok(graph)
     }
 
     pub(crate) fn set_split(&mut self, graph: usize, text: &str) -> Result<()> {

@@ -24,8 +24,11 @@ impl DatasetBuilder {
         ensure!(!self.broken, "a graph could not be added to {}", quoted(&self.name));
         self.tables.iter_mut().try_for_each(Table::settle)?;
         self.check_config()?;
+        let (task, target_names) = self.settle_targets()?;
+        let odd_valences = self.odd_valences_in_words();
         let [nodes, edges] = self.tables;
         let mut warnings = self.warnings;
+        warnings.extend(odd_valences);
         let mut columns = [
             nodes.finish(self.owners.len(), &mut warnings)?,
             edges.finish(self.edges.len(), &mut warnings)?,
@@ -52,6 +55,10 @@ impl DatasetBuilder {
         let mut dataset = Dataset {
             name: self.name,
             format: self.format,
+            task,
+            target_names,
+            picked: self.targets.picks,
+            is_molecules: self.is_molecules,
             classes: assign_classes(&mut graphs, self.config.reading),
             graphs,
             columns,
@@ -75,14 +82,7 @@ impl DatasetBuilder {
             && (self.heads.len() >= CHUNK_GRAPHS
                 || items(Side::Node) + items(Side::Edge) >= CHUNK_ITEMS);
         let Some(mut sink) = self.sink.take_if(|_| full) else { return Ok(()) };
-        let next = Self {
-            format: self.format,
-            place: self.place.clone(),
-            predicting: self.predicting,
-            earlier: self.earlier + self.heads.len(),
-            tables: self.tables.each_ref().map(Table::emptied),
-            ..Self::with_config(&self.name, &self.config)
-        };
+        let next = self.successor();
         ensure!(sink(mem::replace(self, next).finish()?), "no more graphs are wanted");
         self.sink = Some(sink);
         Ok(())
@@ -90,7 +90,16 @@ impl DatasetBuilder {
 
     fn check_config(&self) -> Result<()> {
         let names = self.tables.iter().flat_map(Table::names);
+        let names = names.chain(self.ignored_targets.iter().map(String::as_str));
         let config = &self.config;
+        if let Some(column) = config.group_by.as_ref().filter(|_| !self.predicting) {
+            ensure!(
+                self.heads.iter().any(|head| head.group.is_some()),
+                "no graph has a value of {} to be grouped by; --group-by takes a column of whole \
+                 graphs, or `scaffold` for SMILES and SDF",
+                quoted(column)
+            );
+        }
         for pattern in config.categorical.iter().chain(&config.numeric).chain(&config.ignore) {
             ensure!(
                 self.predicting || names.clone().any(|name| names_column(pattern, name)),

@@ -1,6 +1,6 @@
 //! Graphs that a program hands over, in place of a file.
 
-use super::{DatasetBuilder, Declared, Rows, arrays::GraphArrays, draft::Cell};
+use super::{DatasetBuilder, Declared, Rows, arrays::GraphArrays, draft::Cell, read_smiles};
 use crate::{
     Kind, Part, Result,
     column::Side,
@@ -66,19 +66,50 @@ impl DatasetBuilder {
         })
     }
 
+    /// Adds a molecule, with a number for each of its targets as in [`GraphArrays::targets`].
+    ///
+    /// ```
+    /// use sshpool_data::{DatasetBuilder, TaskKind};
+    ///
+    /// let mut builder = DatasetBuilder::new("boiling points");
+    /// builder.add_smiles("CCO", &[78.4])?;
+    /// builder.add_smiles("c1ccccc1", &[80.1])?;
+    /// assert_eq!(builder.finish()?.task_kind(), TaskKind::Regression);
+    /// # Ok::<(), sshpool_data::Error>(())
+    /// ```
+    pub fn add_smiles(&mut self, smiles: &str, targets: &[f64]) -> Result<()> {
+        self.is_molecules = true;
+        self.guarded(|builder| {
+            let graph = builder.add_molecule(None, read_smiles(smiles.trim()))?;
+            builder.heads[graph].smiles = Some(smiles.trim().into());
+            builder.add_numbers(graph, targets)
+        })
+    }
+
+    fn add_numbers(&mut self, graph: usize, targets: &[f64]) -> Result<()> {
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let texts: Vec<_> = targets.iter().map(|value| Typed::bare(value.to_string())).collect();
+        let name = |at: usize| if targets.len() == 1 { "y".into() } else { at.to_string() };
+        self.set_all_targets(graph, &texts, name)
+    }
+
     /// Names the graph in an error, and remembers that it may be half added.
     fn guarded(&mut self, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let position = self.heads.len();
+        self.place = Place::file(format_args!("graph {position}"));
         add(self).map_err(|error| {
             self.broken = true;
-            error.at(&Place::file(format_args!("graph {position}")))
+            error.at(&self.place)
         })
     }
 
     /// Adds all of a graph but its columns. Returns the rows of its nodes, and of its edges.
     fn add_outline(&mut self, new: &GraphArrays) -> Result<[Rows; 2]> {
         let graph = self.add_graph(new.id.map(String::from))?;
-        self.set_label(graph, &Typed::string(new.label.unwrap_or_default()))?;
+        self.set_label(graph, &Typed::string(new.label.unwrap_or_default()));
+        self.add_numbers(graph, new.targets)?;
         self.set_group(graph, new.group.unwrap_or_default());
         self.heads[graph].part = new.split;
         let nodes = self.add_nodes(graph, new.nodes)?;

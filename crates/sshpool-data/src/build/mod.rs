@@ -5,13 +5,17 @@ mod draft;
 mod feed;
 mod finish;
 mod memory;
+mod molecule;
 mod node_names;
 mod oddities;
 mod table;
+mod targets;
 
 pub use arrays::GraphArrays;
 pub use memory::NewGraph;
+pub(crate) use molecule::read_smiles;
 pub(crate) use table::{Declared, Table, Trained};
+pub(crate) use targets::{Targets, is_unmeasured, target_number};
 
 use crate::{DataConfig, Dataset, column::Side, dataset::Head, error::Place};
 
@@ -47,6 +51,12 @@ pub struct DatasetBuilder {
     /// The lower node in the high half, so that sorting brings repeats together.
     edges: Vec<u64>,
     pub(crate) tables: [Table; 2],
+    pub(crate) targets: Targets,
+    pub(crate) is_molecules: bool,
+    /// The columns of whole graphs that `data.ignore` keeps from being targets.
+    pub(crate) ignored_targets: Vec<String>,
+    /// The id of each molecule that has an atom of an odd valence, and which atom.
+    odd_valences: Vec<(String, String)>,
     warnings: Vec<String>,
     pub(crate) class_hint: Option<String>,
     /// Set by `add` when it fails, perhaps half-way through a graph.
@@ -74,9 +84,27 @@ impl DatasetBuilder {
             owners: Vec::new(),
             edges: Vec::new(),
             tables: Side::BOTH.map(|side| Table::new(side, config)),
+            targets: Targets::new(config.picked_targets()),
+            is_molecules: false,
+            ignored_targets: Vec::new(),
+            odd_valences: Vec::new(),
             warnings: Vec::new(),
             class_hint: None,
             broken: false,
+        }
+    }
+
+    /// A builder without graphs, that reads on from here with the same columns and targets.
+    pub(crate) fn successor(&self) -> Self {
+        Self {
+            format: self.format,
+            place: self.place.clone(),
+            predicting: self.predicting,
+            earlier: self.earlier + self.heads.len(),
+            tables: self.tables.each_ref().map(Table::emptied),
+            targets: self.targets.emptied(),
+            is_molecules: self.is_molecules,
+            ..Self::with_config(&self.name, &self.config)
         }
     }
 }

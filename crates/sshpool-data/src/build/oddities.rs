@@ -11,11 +11,15 @@ use crate::{
 
 pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     let graphs = |is: fn(&Graph) -> bool| dataset.graphs.iter().filter(|graph| is(graph)).count();
-    let unlabelled = if predicting { 0 } else { graphs(|graph| graph.label().is_none()) };
+    let unlabelled = if predicting { 0 } else { graphs(is_unlabelled) };
+    // A prediction comes in chunks, so its caller does the counting.
+    let skipped = if predicting { 0 } else { graphs(Graph::is_skipped) };
     let ids: FxHashSet<_> = dataset.graphs.iter().map(Graph::id).collect();
     let Repairs { self_loops, disagreeing, .. } = dataset.repairs;
-    let empty = dataset.graphs.iter().filter(|graph| graph.node_count() == 0);
+    let empty =
+        dataset.graphs.iter().filter(|graph| graph.node_count() == 0 && !graph.is_skipped());
     let counts = [
+        (skipped, "graph", "that could not be read left out"),
         (
             empty.clone().count(),
             "graph",
@@ -56,8 +60,26 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     if !predicting {
         warnings.extend(spelled_alike("groups", dataset.graphs.iter().filter_map(Graph::group)));
         warnings.extend(odd_labels(dataset));
+        warnings.extend(hint_at_regression(dataset));
     }
     warnings
+}
+
+fn is_unlabelled(graph: &Graph) -> bool {
+    graph.label().is_none() && !graph.has_numbers() && !graph.is_skipped()
+}
+
+/// Whole numbers are classes unless the user says otherwise, but so many of them seldom are.
+fn hint_at_regression(dataset: &Dataset) -> Option<String> {
+    const MANY: usize = 30;
+    let classes = &dataset.classes;
+    let are_numbers = classes.iter().all(|class| exact_number(class).is_some());
+    let are_thin =
+        classes.len() > MANY || classes.len() > 5 && dataset.graphs.len() < 3 * classes.len();
+    (dataset.config.task.is_none() && are_numbers && are_thin).then(|| {
+        let count = classes.len();
+        format!("the {count} classes are numbers; if they are quantities, use --task regression")
+    })
 }
 
 /// Names labels that count as two, and may be meant as one.

@@ -19,7 +19,7 @@ use scale::Scale;
 pub use structure::Structural;
 
 use crate::{
-    DataConfig, Dataset, DatasetBuilder, Graph, Kind, Result,
+    DataConfig, Dataset, DatasetBuilder, Graph, Kind, Result, TaskKind,
     build::Trained,
     column::{Column, Side, Values, present},
     error::{ensure, invalid},
@@ -58,6 +58,14 @@ enum Coding {
     Unused(Kind),
 }
 
+/// How a data set was read, with what its values decided: new graphs must not decide it again.
+fn config_for_new_graphs(dataset: &Dataset) -> DataConfig {
+    let task = Some(dataset.task).filter(|&task| task != TaskKind::Multiclass);
+    let mut config = DataConfig { task, skip_bad: false, ..dataset.config.clone() };
+    config.pick_targets(&dataset.picked);
+    config
+}
+
 impl FeatureEncoder {
     /// Fits labels, degrees and scales on the graphs at the positions `train`.
     pub fn fit(dataset: &Dataset, train: &[usize], config: &FeatureConfig) -> Result<Self> {
@@ -83,7 +91,7 @@ impl FeatureEncoder {
             }
         }
         let encoder = Self {
-            data: dataset.config.clone(),
+            data: config_for_new_graphs(dataset),
             nodes,
             edges,
             degrees: degrees.into_iter().collect(),
@@ -91,6 +99,11 @@ impl FeatureEncoder {
         };
         encoder.check_widths()?;
         Ok(encoder)
+    }
+
+    /// Makes [`Self::read`] look for the targets of this data set, in place of those of training.
+    pub fn take_targets_of(&mut self, dataset: &Dataset) {
+        self.data.pick_targets(&dataset.picked);
     }
 
     /// Checks an encoder that came from a file, so that using it cannot panic.
@@ -145,7 +158,7 @@ impl FeatureEncoder {
 
     /// Reads graphs to predict on, with the kinds of the training columns.
     ///
-    /// JSON Lines comes in chunks of bounded size; any other format comes as one data set.
+    /// JSON Lines and molecules come in chunks of bounded size; any other format as one data set.
     pub fn read(
         &self,
         path: &Path,
@@ -156,13 +169,16 @@ impl FeatureEncoder {
         let new = |given: &[String], trained: &[String]| {
             given.iter().filter(|name| !trained.contains(name)).cloned().collect()
         };
-        let config = DataConfig {
+        let picks = [config, &self.data].map(DataConfig::picked_targets);
+        let mut config = DataConfig {
             categorical: new(&config.categorical, &self.data.categorical),
             numeric: new(&config.numeric, &self.data.numeric),
             ignore: new(&config.ignore, &self.data.ignore),
-            target: config.target.clone().or_else(|| self.data.target.clone()),
+            task: Some(self.data.task.unwrap_or_default()),
             reading: self.data.reading,
+            ..config.clone()
         };
+        config.pick_targets(if picks[0].is_empty() { picks[1] } else { picks[0] });
         let mut builder = DatasetBuilder::with_config(read::name_of(path), &config);
         builder.predicting = true;
         for side in Side::BOTH {

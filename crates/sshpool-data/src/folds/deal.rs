@@ -93,7 +93,10 @@ impl<'a> Dealer<'a> {
         );
         let mut totals = vec![0; self.strata];
         graphs.iter().for_each(|&graph| totals[self.stratum(graph)] += 1);
-        let parts = self.deal(graphs, every.min(units));
+        let parts = match self.without_large_groups(graphs, every) {
+            Some((small, parts)) => self.deal(&small, parts),
+            None => self.deal(graphs, every.min(units)),
+        };
         // Best is a part that leaves every stratum to train on, and is near the size wanted.
         let flaws = |part: &Vec<usize>| {
             let mut left = totals.clone();
@@ -103,6 +106,18 @@ impl<'a> Dealer<'a> {
         };
         let aside = parts.into_iter().min_by_key(flaws).expect("there are parts");
         Ok((without(graphs, &aside), aside))
+    }
+
+    /// A few scaffolds hold most molecules. Dealt with the rest, they would leave the other parts
+    /// too small. Returns the graphs of the other groups, and how many parts those make.
+    fn without_large_groups(&self, graphs: &[usize], every: usize) -> Option<(Vec<usize>, usize)> {
+        self.dataset.config().group_by.as_ref()?;
+        let wanted = graphs.len().div_ceil(every);
+        let mut units = self.units(graphs);
+        units.retain(|unit| unit.len() <= wanted);
+        let small = units.concat();
+        let parts = ((small.len() + wanted / 2) / wanted).min(units.len());
+        (parts > 1).then_some((small, parts))
     }
 }
 

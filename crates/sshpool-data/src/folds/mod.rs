@@ -12,6 +12,7 @@ use crate::{
     Dataset, Part, Result,
     error::{Place, ensure, invalid},
     read,
+    summary::differ,
     text::{counted, listed, quoted},
 };
 
@@ -62,9 +63,9 @@ impl Folds {
             splits.push(Split { train, valid, test });
         }
         let mut sizes = vec![0; dataset.classes().len()];
-        usable.iter().for_each(|&graph| sizes[dealer.stratum(graph)] += 1);
+        usable.iter().filter_map(|&graph| dataset.class_of(graph)).for_each(|at| sizes[at] += 1);
         let rare: Vec<_> = dataset.classes().iter().zip(sizes).filter(|c| c.1 < folds).collect();
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(hint_at_scaffolds(dataset));
         if !rare.is_empty() {
             let names = listed(rare.iter().map(|(name, _)| name));
             warnings.push(format!(
@@ -73,34 +74,61 @@ impl Folds {
         }
         if dataset.graphs().iter().any(|graph| graph.part().is_some()) {
             warnings
-                .push("cross-validation draws its own folds; the data's split is not used".into());
+                .push("cross-validation draws its own folds; the data's split is not used, unless you give --own-split".into());
         }
         Self::checked(dataset, splits, warnings)
     }
 
     /// One split: the data's own if it has one, or else a stratified 80/10/10.
+    ///
+    /// The data's own gives way if it divides a group of `data.group_by`.
     pub fn holdout(dataset: &Dataset, seed: u64) -> Result<Self> {
-        let mut dealer = Dealer::new(dataset, seed)?;
-        let usable = dataset.usable();
+        let (mut dealer, usable) = (Dealer::new(dataset, seed)?, dataset.usable());
+        let mut warnings = Vec::from_iter(hint_at_scaffolds(dataset));
+        if usable.iter().any(|&graph| dataset.graphs()[graph].part().is_some()) {
+            let is_divided = |unit: &Vec<usize>| {
+                let parts = unit.iter().filter_map(|&graph| dataset.graphs()[graph].part());
+                differ(parts)
+            };
+            let divided = dealer.units(&usable).into_iter().filter(is_divided).count();
+            if divided == 0 || dataset.config().group_by.is_none() {
+                return Self::own(dataset, seed);
+            }
+            warnings.push(format!(
+                "the data's own split divides {} of --group-by, so another is drawn",
+                counted(divided, "group")
+            ));
+        }
+        let (train, test) = dealer.set_aside(&usable, 10)?;
+        let (train, valid) = dealer.set_aside(&train, 9)?;
+        Self::checked(dataset, vec![Split { train, valid, test }], warnings)
+    }
+
+    /// The data's own split. A part that it lacks is a tenth of its training graphs.
+    pub fn own(dataset: &Dataset, seed: u64) -> Result<Self> {
+        let (mut dealer, usable) = (Dealer::new(dataset, seed)?, dataset.usable());
         let those = |part| -> Vec<_> {
             usable.iter().copied().filter(|&graph| dataset.graphs()[graph].part() == part).collect()
         };
+        ensure!(
+            those(None).len() < usable.len(),
+            "{} has no split of its own; that is a column `split` of train, valid and test",
+            quoted(dataset.name())
+        );
         let [mut train, mut valid, mut test] =
             [Part::Train, Part::Valid, Part::Test].map(Some).map(those);
         let mut warnings = Vec::new();
-        if those(None).len() == usable.len() {
-            (train, test) = dealer.set_aside(&usable, 10)?;
-            (train, valid) = dealer.set_aside(&train, 9)?;
-        } else {
-            ensure!(!train.is_empty(), "the split column marks no labelled graph as `train`");
-            if test.is_empty() {
-                (train, test) = dealer.set_aside(&train, 10)?;
-                warnings.push("the data's split has no labelled test graphs; a tenth of its training graphs test".into());
-            }
-            if valid.is_empty() {
-                (train, valid) = dealer.set_aside(&train, 10)?;
-                warnings.push("the data's split has no validation graphs; a tenth of its training graphs validate".into());
-            }
+        ensure!(!train.is_empty(), "the split column marks no labelled graph as `train`");
+        if test.is_empty() {
+            (train, test) = dealer.set_aside(&train, 10)?;
+            warnings.push(
+                "the data's split has no labelled test graphs; a tenth of its training graphs test"
+                    .into(),
+            );
+        }
+        if valid.is_empty() {
+            (train, valid) = dealer.set_aside(&train, 10)?;
+            warnings.push("the data's split has no validation graphs; a tenth of its training graphs validate".into());
         }
         Self::checked(dataset, vec![Split { train, valid, test }], warnings)
     }
@@ -210,4 +238,13 @@ impl Folds {
         }
         Ok(Self { splits, warnings })
     }
+}
+
+fn hint_at_scaffolds(dataset: &Dataset) -> Option<String> {
+    let is_random = dataset.is_molecules() && dataset.graphs().iter().all(|g| g.group().is_none());
+    is_random.then(|| {
+        "a random split puts similar molecules on both sides, and flatters the model; \
+         --group-by scaffold keeps them together"
+            .into()
+    })
 }

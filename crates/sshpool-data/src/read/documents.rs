@@ -6,7 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     files::{Entry, Files},
-    named::Attributes,
     parts::{are_parts, part_of},
     tables,
 };
@@ -27,15 +26,15 @@ pub(super) fn read_documents(
     files: &Files,
     entries: &[&Entry],
     builder: &mut DatasetBuilder,
-    read: fn(&Entry, &mut DatasetBuilder, &mut Attributes) -> Result<()>,
+    read: fn(&Entry, &mut DatasetBuilder) -> Result<()>,
 ) -> Result<()> {
     let whole = builder.place.clone();
     let has_parts = are_parts(entries) && !builder.has_first_rules();
-    let (mut attributes, mut documents) = (Attributes::default(), Vec::new());
+    let mut documents = Vec::new();
     for &entry in entries {
         let first = builder.heads.len();
         builder.place = Place::file(&entry.shown);
-        read(entry, builder, &mut attributes)?;
+        read(entry, builder)?;
         builder.place.line = 0;
         ensure!(builder.heads.len() > first, "there is no graph in this file");
         if let [only] = &mut builder.heads[first..] {
@@ -50,29 +49,24 @@ pub(super) fn read_documents(
     let mut tables = files.0.iter().filter(|entry| tables::is_table(entry, "graphs"));
     if builder.has_first_rules() {
         if let Some(table) = tables.find(|table| entries[0].folder.starts_with(&table.folder)) {
-            read_table(table, &Vec::from_iter(&documents), builder, &mut attributes)?;
+            read_table(table, &Vec::from_iter(&documents), builder)?;
         }
     } else {
         for table in tables {
             let is_below = |document: &&Document| document.entry.folder.starts_with(&table.folder);
             match &Vec::from_iter(documents.iter().filter(is_below))[..] {
                 [] => builder.warn_unused("file", &table.path()),
-                below => read_table(table, below, builder, &mut attributes)?,
+                below => read_table(table, below, builder)?,
             }
         }
         add_folders_to_ids(&documents, builder);
     }
     builder.place = whole;
-    attributes.check_target(builder)
+    builder.check_targets_seen()
 }
 
 /// Reads a `graphs.csv`, which names a graph by its id or its file, with or without the folders.
-fn read_table(
-    table: &Entry,
-    documents: &[&Document],
-    builder: &mut DatasetBuilder,
-    attributes: &mut Attributes,
-) -> Result<()> {
+fn read_table(table: &Entry, documents: &[&Document], builder: &mut DatasetBuilder) -> Result<()> {
     let mut by_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     for Document { entry, graphs } in documents {
         let folders = entry.folder.strip_prefix(&table.folder).unwrap_or_default();
@@ -84,7 +78,7 @@ fn read_table(
             }
         }
     }
-    tables::read_graphs(table, builder, attributes, |builder, id| {
+    tables::read_graphs(table, builder, |builder, id| {
         let graphs = by_name.get(id).or_else(|| by_name.get(&id.replace('\\', "/")));
         let graphs =
             graphs.ok_or_else(|| invalid!("there is no file for the graph {}", quoted(id)))?;

@@ -50,7 +50,11 @@ impl Files {
                 "this is not a file or a folder; save the graphs to a file first"
             );
             let mut file = BufReader::new(File::open(path).map_err(Error::file(path))?);
-            if file.fill_buf().map_err(Error::file(path))?.starts_with(b"PK") {
+            // No text goes on from `PK` as a zip does.
+            if matches!(
+                file.fill_buf().map_err(Error::file(path))?,
+                b"PK" | [b'P', b'K', 0..=7, ..]
+            ) {
                 entries = list_zip(path, file)?;
             } else {
                 entries.push(Entry::on_disk("", path));

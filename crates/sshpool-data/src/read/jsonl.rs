@@ -52,55 +52,68 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
 }
 
 fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
-    let mut target_seen = false;
     for (entry, part) in only_or_parts(found, builder)? {
         filled_lines(entry, builder, |builder, line| {
-            target_seen |= read_line(line, part, builder)?;
-            Ok(())
+            builder.end_chunk_if_full()?;
+            // Tried apart first, so that a bad line leaves no half of a graph behind.
+            if builder.config.skip_bad
+                && let Err(error) = read_line(line, part, &mut builder.successor())
+            {
+                return builder.skip_graph(id_of(line), error).map(drop);
+            }
+            read_line(line, part, builder)
         })?;
     }
-    match &builder.config.target {
-        Some(target) if !target_seen && !builder.predicting => {
-            Err(invalid!("no graph has the target {}", quoted(target)))
-        }
-        _ => Ok(()),
-    }
+    builder.check_targets_seen()
 }
 
-/// Returns whether the line has the target. `part` is that of its file.
-fn read_line(line: &str, part: Option<Part>, builder: &mut DatasetBuilder) -> Result<bool> {
+/// The id of a bad line, if that much of it can be read.
+fn id_of(line: &str) -> Option<String> {
+    let line = with_python_words(line);
+    let id = Object::parse(&line).ok()?.take(&["id"])?;
+    Some(scalar(id, "id").ok()?.text.into_owned()).filter(|id| !id.is_empty())
+}
+
+/// `part` is that of the line's file.
+fn read_line(line: &str, part: Option<Part>, builder: &mut DatasetBuilder) -> Result<()> {
     // Files that were joined keep a byte-order mark where each began.
     let line = with_python_words(line.trim_start_matches('\u{feff}'));
     ensure!(
         line != "{" && !line.starts_with('['),
         "JSON Lines has one whole graph, an object, on each line; this is a list or is spread over several lines"
     );
-    builder.end_chunk_if_full()?;
     let mut object = Object::parse(&line)?;
     let graph = read_graph(&mut object, builder)?;
     builder.heads[graph].part = builder.heads[graph].part.or(part);
-    let has_target = read_label(&mut object, graph, builder)?;
+    read_targets(&mut object, graph, builder)?;
     object.0.iter().for_each(|(key, _)| builder.warn_unused("key", key));
-    Ok(has_target)
+    Ok(())
 }
 
-fn read_label(object: &mut Object, graph: usize, builder: &mut DatasetBuilder) -> Result<bool> {
-    let target = builder.config.target.clone();
-    if let Some(key) = target.filter(|target| target_position(target).is_none()) {
-        let Some(value) = object.take(&[&key]) else { return Ok(false) };
-        return builder.set_only_target(graph, &targets(value, &key)?).map(|()| true);
+fn read_targets(object: &mut Object, graph: usize, builder: &mut DatasetBuilder) -> Result<()> {
+    for (pick, key) in builder.targets.picks.clone().iter().enumerate() {
+        if target_position(key).is_none()
+            && let Some(value) = object.take(&[key])
+        {
+            builder.set_picked_target(graph, pick, &targets(value, key)?)?;
+        }
     }
-    let Some(value) = object.take(&["y", "label"]) else { return Ok(false) };
-    builder.set_targets(graph, &targets(value, "y")?).map(|()| true)
+    if builder.targets.wants_unnamed()
+        && let Some(value) = object.take(&["y", "label"])
+    {
+        builder.set_targets(graph, &targets(value, "y")?)?;
+    }
+    Ok(())
 }
 
 fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize> {
     let edges = read_edges(object)?;
+    let group_key = builder.config.group_column().to_owned();
     let mut text = |key| {
         object.take(&[key]).map(|value| scalar(value, key).map(|typed| typed.text)).transpose()
     };
     let (id, split, group, size) =
-        (text("id")?, text("split")?, text("group")?, text("num_nodes")?);
+        (text("id")?, text("split")?, text(&group_key)?, text("num_nodes")?);
     let graph = builder.add_graph(id.filter(|id| !id.is_empty()).map(String::from))?;
     builder.set_split(graph, &split.unwrap_or_default())?;
     builder.set_group(graph, &group.unwrap_or_default());

@@ -7,6 +7,7 @@ mod files;
 mod graphml;
 mod json;
 mod jsonl;
+mod molecules;
 mod named;
 mod node_key;
 mod node_link;
@@ -74,12 +75,12 @@ pub(crate) fn read_in_chunks(
 
 fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
     let files = open(path)?;
-    let mut present = Vec::new();
-    for format in &FORMATS {
-        let found = (format.find)(&files)?;
-        if !found.is_empty() {
-            present.push((format, found));
-        }
+    // A SMILES may begin like JSON, and a molfile's title like anything.
+    let is_molecules = matches!(&files.0[..], [only] if molecules::has_own_extension(only));
+    let mut present = if is_molecules { Vec::new() } else { formats_in(&files, &FORMATS)? };
+    // Molecules beside graphs only say where those came from, as in OGB's `mapping/`.
+    if present.is_empty() {
+        present = formats_in(&files, &molecules::FORMATS)?;
     }
     present.sort_by_key(|(_, found)| found[0].depth());
     let Some(((format, found), others)) = present.split_first() else {
@@ -99,6 +100,21 @@ fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
     builder.place = Place::file(path.display());
     ensure!(!builder.heads.is_empty(), "there are no graphs here");
     Ok(())
+}
+
+/// Each of `formats` that some of the files show, with those files.
+fn formats_in<'a>(
+    files: &'a Files,
+    formats: &'a [Format],
+) -> Result<Vec<(&'a Format, Vec<&'a Entry>)>> {
+    let mut present = Vec::new();
+    for format in formats {
+        let found = (format.find)(files)?;
+        if !found.is_empty() {
+            present.push((format, found));
+        }
+    }
+    Ok(present)
 }
 
 /// One file of a format that has several stands for them all.
@@ -124,7 +140,8 @@ fn open(path: &Path) -> Result<Files> {
 }
 
 fn unrecognised(files: &Files) -> Error {
-    let formats = FORMATS.map(|format| format.name).join(", ");
+    let formats = FORMATS.iter().chain(&molecules::FORMATS).map(|format| format.name);
+    let formats = Vec::from_iter(formats).join(", ");
     match &files.0[..] {
         [] => invalid!("there are no files here"),
         [only] if only.head().is_ok_and(|head| head.is_empty()) => invalid!("the file is empty"),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     DatasetBuilder, Result,
     error::{ensure, invalid},
-    text::{quoted, same_id, target_position},
+    text::{quoted, same_id},
     token::Token,
 };
 
@@ -66,59 +66,39 @@ impl Nodes {
     }
 }
 
-/// Gives a graph its class, split and group from its named attributes.
-#[derive(Default)]
-pub(super) struct Attributes {
-    target_seen: bool,
-}
-
-impl Attributes {
+impl DatasetBuilder {
+    /// Gives a graph a target, its split or its group, as the attribute's name says.
+    ///
     /// Most attributes have one value, but `y` may be a list of targets.
-    pub fn set<T: Token>(
+    pub(super) fn set_attribute<T: Token>(
         &mut self,
-        builder: &mut DatasetBuilder,
         graph: usize,
         name: &str,
         values: &[T],
     ) -> Result<()> {
         let first = values.first().map_or("", |value| value.text().trim());
         let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
-        let target = builder.config.target.as_deref();
-        if target.is_some_and(is) {
-            self.target_seen = true;
-            builder.set_only_target(graph, values)
-        } else if (is("label") || is("y")) && target.is_none_or(|t| target_position(t).is_some()) {
-            self.target_seen = true;
-            if values.len() < 2 && first.is_empty() {
-                return Ok(());
-            }
-            let before = builder.heads[graph].label.take();
-            builder.set_targets(graph, values)?;
-            let after = &builder.heads[graph].label;
+        if let Some(pick) = self.targets.pick_named(name) {
+            self.set_picked_target(graph, pick, values)
+        } else if (is("label") || is("y")) && self.targets.wants_unnamed() {
+            let before = self.heads[graph].label.clone();
+            self.set_targets(graph, values)?;
+            let after = &self.heads[graph].label;
             ensure!(
                 before.is_none() || before == *after,
-                "the graph has two labels, {} and {}; --target picks the one that holds the class",
+                "the graph has two labels, {} and {}; --target picks the one to learn",
                 quoted(&before.unwrap_or_default()),
                 quoted(after.as_deref().unwrap_or_default())
             );
             Ok(())
         } else if is("split") {
-            builder.set_split(graph, first)
-        } else if is("group") {
-            builder.set_group(graph, first);
+            self.set_split(graph, first)
+        } else if is(self.config.group_column()) {
+            self.set_group(graph, first);
             Ok(())
         } else {
-            builder.warn_unused("graph attribute", name);
+            self.warn_unused("graph attribute", name);
             Ok(())
-        }
-    }
-
-    pub fn check_target(&self, builder: &DatasetBuilder) -> Result<()> {
-        match &builder.config.target {
-            Some(target) if !self.target_seen && !builder.predicting => {
-                Err(invalid!("no graph has the target {}", quoted(target)))
-            }
-            _ => Ok(()),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{
     json::{
         Object, is_list, is_node_link, list, malformed, scalar, scalars, targets, with_python_words,
     },
-    named::{Attributes, Nodes},
+    named::Nodes,
     node_key::{id_of, key_of_ids},
     vector,
 };
@@ -57,11 +57,7 @@ impl Cursor<'_> {
     }
 }
 
-fn read_file(
-    entry: &Entry,
-    builder: &mut DatasetBuilder,
-    attributes: &mut Attributes,
-) -> Result<()> {
+fn read_file(entry: &Entry, builder: &mut DatasetBuilder) -> Result<()> {
     let text = entry.document()?;
     let text = with_python_words(&text);
     let mut cursor = Cursor { text: &text, offset: 0, line: 1 };
@@ -72,18 +68,13 @@ fn read_file(
         })?;
         for graph in if is_list(value) { list(value, "the file")? } else { vec![value] } {
             cursor.go_to(graph, builder);
-            read_graph(Object::parse(graph.get())?, &mut cursor, builder, attributes)?;
+            read_graph(Object::parse(graph.get())?, &mut cursor, builder)?;
         }
     }
     Ok(())
 }
 
-fn read_graph(
-    mut object: Object,
-    cursor: &mut Cursor,
-    builder: &mut DatasetBuilder,
-    attributes: &mut Attributes,
-) -> Result<()> {
+fn read_graph(mut object: Object, cursor: &mut Cursor, builder: &mut DatasetBuilder) -> Result<()> {
     let keys = listed(object.0.iter().map(|(key, _)| key));
     let (Some(node_list), Some(edge_list)) =
         (object.take(&["nodes"]), object.take(&["edges", "links"]))
@@ -103,7 +94,7 @@ fn read_graph(
     }
     for (name, value) in object.0 {
         match targets(value, &name) {
-            Ok(values) => attributes.set(builder, nodes.graph, &name, &values)?,
+            Ok(values) => builder.set_attribute(nodes.graph, &name, &values)?,
             Err(_) => builder.warn_unused("graph attribute", &name),
         }
     }

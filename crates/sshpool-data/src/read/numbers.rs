@@ -115,6 +115,9 @@ pub(super) fn read_labels(
         );
         lines.truncate(graphs);
     }
+    // Among several targets the last may be blank, which `fields` takes for a stray separator.
+    let widths = lines.iter().filter_map(|(_, line)| Some(fields(line).ok()?.len()));
+    let (widest, is_picked) = (widths.max().unwrap_or(0), !builder.targets.picks.is_empty());
     for (graph, (number, line)) in lines.iter().enumerate() {
         builder.place.line = *number;
         if graph >= graphs {
@@ -125,8 +128,7 @@ pub(super) fn read_labels(
         if !line.contains(SEPARATORS) && targets.iter().any(|target| target.parse::<f64>().is_err())
         {
             targets = vec![unquoted(line)];
-        } else if line.ends_with(SEPARATORS) && builder.config.target.is_some() {
-            // Among several targets, the last may be blank.
+        } else if line.ends_with(SEPARATORS) && (is_picked || targets.len() < widest) {
             targets.push("");
         }
         builder.set_targets(graph, &targets)?;

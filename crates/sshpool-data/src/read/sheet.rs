@@ -18,6 +18,9 @@ use crate::{
 /// A title may stand above the header, but no more than this many lines.
 const TITLE_LINES: usize = 10;
 
+/// The column that makes a table one of molecules.
+pub(super) const SMILES: &str = "smiles";
+
 /// One row, with the cells that were asked for by name apart from the others.
 pub(super) struct Row<'a, const KEYS: usize> {
     pub keys: [&'a str; KEYS],
@@ -56,13 +59,29 @@ pub(super) fn rows<const KEYS: usize>(
     keys: [&str; KEYS],
     mut each: impl FnMut(&mut DatasetBuilder, Row<KEYS>) -> Result<()>,
 ) -> Result<()> {
+    rows_and_faults(entry, builder, keys, |builder, row| {
+        let row = row?;
+        for (key, cell) in keys.iter().zip(row.keys) {
+            ensure!(!cell.is_empty(), "the cell under {} is blank", quoted(key));
+        }
+        each(builder, row)
+    })
+}
+
+/// Like [`rows`], but `each` also gets the rows of a wrong length, as errors, and keys may be blank.
+pub(super) fn rows_and_faults<const KEYS: usize>(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    keys: [&str; KEYS],
+    mut each: impl FnMut(&mut DatasetBuilder, Result<Row<KEYS>>) -> Result<()>,
+) -> Result<()> {
     builder.place = Place::file(&entry.shown);
     let head = entry.head()?;
     ensure!(!head.contains('\0'), "the text is not UTF-8; save the file as UTF-8");
     let no_header = || {
         let found = quoted(head.split(['\n', '\r']).next().unwrap_or_default());
         invalid!(
-            "the header must name {}, parted by commas, semicolons or tabs, but the file starts with {found}",
+            "the header must name {}, parted by commas, semicolons or tabs, but the file starts with {found}; a table of molecules names `{SMILES}` instead",
             listed(keys)
         )
     };
@@ -97,7 +116,7 @@ pub(super) fn rows<const KEYS: usize>(
                 // Joined files repeat their header.
                 Some(header) if header.names == cells => {}
                 Some(header) => {
-                    let row = header.row(&cells, delimiter, builder)?;
+                    let row = header.row(&cells, delimiter, builder);
                     each(builder, row)?;
                 }
             }
@@ -149,8 +168,9 @@ impl<const KEYS: usize> Header<KEYS> {
         let mut others = Vec::new();
         for (column, (name, &cell)) in self.names.iter().zip(cells).enumerate() {
             if self.keys.contains(&column) {
-                ensure!(!cell.is_empty(), "the cell under {} is blank", quoted(name));
-            } else if !name.is_empty() && !name.starts_with("Unnamed: ") {
+                continue;
+            }
+            if !name.is_empty() && !name.starts_with("Unnamed: ") {
                 others.push((name.as_str(), cell));
             } else if name.is_empty() && column > 0 && !cell.is_empty() {
                 // Only the first column is the index of pandas.

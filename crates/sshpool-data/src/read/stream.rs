@@ -62,6 +62,15 @@ impl Entry {
         builder: &mut DatasetBuilder,
         mut each: impl FnMut(&mut DatasetBuilder, &str) -> Result<()>,
     ) -> Result<()> {
+        self.untrimmed_lines(builder, |builder, line| each(builder, line.trim()))
+    }
+
+    /// Like [`Self::lines`], for a format in which the spaces count.
+    pub fn untrimmed_lines(
+        &self,
+        builder: &mut DatasetBuilder,
+        mut each: impl FnMut(&mut DatasetBuilder, &str) -> Result<()>,
+    ) -> Result<()> {
         builder.place = Place::file(&self.shown);
         self.with_text(|text| {
             let (mut line, mut after_return) = (Vec::new(), false);
@@ -69,18 +78,14 @@ impl Entry {
             loop {
                 let buffer = text.fill_buf().map_err(unreadable)?;
                 if buffer.is_empty() {
-                    return if line.is_empty() {
-                        Ok(())
-                    } else {
-                        each(builder, utf8(&line)?.trim())
-                    };
+                    return if line.is_empty() { Ok(()) } else { each(builder, utf8(&line)?) };
                 }
                 let mut start = 0;
                 for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
                     line.extend_from_slice(&buffer[start..end]);
                     start = end + 1;
                     if !(after_return && line.is_empty() && buffer[end] == b'\n') {
-                        each(builder, utf8(&line)?.trim())?;
+                        each(builder, utf8(&line)?)?;
                         builder.place.line += 1;
                     }
                     after_return = buffer[end] == b'\r';

@@ -6,9 +6,9 @@ use super::{
     Format,
     decimal::Marks,
     files::{Entry, Files},
-    named::{Attributes, Nodes},
+    named::Nodes,
     parts::only_or_parts,
-    sheet::{self, Row},
+    sheet::{self, Row, SMILES},
     vector,
 };
 use crate::{
@@ -23,7 +23,7 @@ pub(super) const FORMAT: Format = Format { name: "tables", find, read };
 pub(super) const NAMES: [&str; 3] = ["edges", "nodes", "graphs"];
 const EDGE_KEYS: [&str; 3] = ["graph", "source", "target"];
 
-fn is_csv(entry: &Entry) -> bool {
+pub(super) fn is_csv(entry: &Entry) -> bool {
     ["csv", "tsv"].iter().any(|extension| entry.extension().eq_ignore_ascii_case(extension))
 }
 
@@ -34,9 +34,11 @@ pub(super) fn is_table(entry: &Entry, name: &str) -> bool {
 fn find(files: &Files) -> Result<Vec<&Entry>> {
     Ok(match &files.0[..] {
         // Alone, the table of edges may have any name.
-        [only] if is_csv(only) || sheet::delimiter(&only.head()?, &EDGE_KEYS).is_some() => {
+        [only] if sheet::delimiter(&only.head()?, &EDGE_KEYS).is_some() => vec![only],
+        [only] if is_csv(only) && sheet::delimiter(&only.head()?, &[SMILES]).is_none() => {
             vec![only]
         }
+        [_] => Vec::new(),
         all => all.iter().filter(|entry| is_table(entry, "edges")).collect(),
     })
 }
@@ -64,13 +66,10 @@ fn read_folder(
         builder.warn_unused("file", &other.name);
     }
     let mut graphs = Graphs::default();
-    let mut attributes = Attributes::default();
     if let Some(entry) = table("graphs") {
-        read_graphs(entry, builder, &mut attributes, |builder, id| {
-            Ok(graphs.get(builder, id)?.graph)
-        })?;
+        read_graphs(entry, builder, |builder, id| Ok(graphs.get(builder, id)?.graph))?;
     }
-    attributes.check_target(builder)?;
+    builder.check_targets_seen()?;
     let node_table = table("nodes");
     if let Some(entry) = node_table {
         sheet::rows(entry, builder, ["graph", "node"], |builder, row| {
@@ -114,19 +113,30 @@ impl Graphs {
 pub(super) fn read_graphs(
     entry: &Entry,
     builder: &mut DatasetBuilder,
-    attributes: &mut Attributes,
     mut position: impl FnMut(&mut DatasetBuilder, &str) -> Result<usize>,
 ) -> Result<()> {
     let mut seen = FxHashSet::default();
+    let mut marks = Marks::default();
     sheet::rows(entry, builder, ["graph"], |builder, row| {
         let graph = position(builder, same_id(row.keys[0]))?;
         ensure!(seen.insert(graph), "the graph {} is listed twice", quoted(row.keys[0]));
+        let is_target = |name: &str| {
+            builder.targets.pick_named(name).is_some()
+                || ["y", "label"].contains(&&*name.to_lowercase())
+        };
+        for (_, cell) in
+            row.others.iter().filter(|(name, _)| row.has_semicolons() && is_target(name))
+        {
+            marks.note(cell, &builder.place)?;
+        }
         let reading = builder.config.reading;
         row.others.iter().try_for_each(|&(name, cell)| match vector::bracketed(cell, reading) {
-            Some(values) => attributes.set(builder, graph, name, &values),
-            None => attributes.set(builder, graph, name, &[row.decimal(cell)]),
+            Some(values) => builder.set_attribute(graph, name, &values),
+            None => builder.set_attribute(graph, name, &[row.decimal(cell)]),
         })
-    })
+    })?;
+    marks.warn_of_points(builder);
+    Ok(())
 }
 
 fn set_columns<const KEYS: usize>(

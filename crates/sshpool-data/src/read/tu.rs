@@ -7,12 +7,12 @@ use super::{
     parts::only,
 };
 use crate::{
-    DatasetBuilder, Kind, Result,
-    build::Declared,
+    DatasetBuilder, Kind, Result, TaskKind,
+    build::{Declared, Targets},
     column::Side,
     error::{ensure, invalid},
     limits,
-    text::{counted, target_position},
+    text::{counted, is_fraction, target_position},
 };
 
 pub(super) const FORMAT: Format = Format { name: "TU", find, read };
@@ -54,7 +54,7 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
     let edges = only(found, builder)?;
     let file = |part| files.get(&edges.folder, &companion(edges, part));
     read_nodes(files.require(&edges.folder, &companion(edges, "graph_indicator"))?, builder)?;
-    read_classes(file("graph_labels"), file(ATTRIBUTES), builder)?;
+    read_targets(file("graph_labels"), file(ATTRIBUTES), builder)?;
     read_edges(edges, builder)?;
     for (part, side, kind) in COLUMN_FILES {
         if let Some(entry) = file(part) {
@@ -71,8 +71,8 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
     Ok(())
 }
 
-/// Some sets have their classes among the graphs' attributes, where `--target` can pick them.
-fn read_classes(
+/// The graphs' attributes hold the targets of TU's regression sets, and the classes of a few others.
+fn read_targets(
     labels: Option<&Entry>,
     attributes: Option<&Entry>,
     builder: &mut DatasetBuilder,
@@ -80,26 +80,17 @@ fn read_classes(
     let Some(attributes) = attributes else {
         return labels.map_or(Ok(()), |labels| read_labels(labels, builder, true));
     };
-    let target = builder.config.target.clone().filter(|_| !builder.has_first_rules());
-    let position = match target.as_deref() {
-        Some(ATTRIBUTES) => Some(0),
-        Some(target) => match target.split_once('.') {
-            Some((ATTRIBUTES, position)) => position.parse().ok(),
-            _ => target_position(target).filter(|_| labels.is_none()),
-        },
-        None => None,
-    };
-    if let Some(position) = position {
-        builder.config.target = Some(position.to_string());
+    if let Some(positions) = picked_attributes(attributes, labels.is_some(), builder)? {
+        let picks = std::mem::replace(&mut builder.targets, Targets::new(&positions)).picks;
         read_labels(attributes, builder, true)?;
-        builder.config.target = target;
+        builder.targets.picks = picks;
         return Ok(());
     }
     let hint = format!(
         "if {} holds the class, `--target {ATTRIBUTES}.0` picks its first column",
         attributes.name
     );
-    builder.warn(format!("{} is not used: only nodes and edges have features", attributes.name));
+    builder.warn(format!("{} is not used, unless --target {ATTRIBUTES} picks it", attributes.name));
     match labels {
         Some(labels) => read_labels(labels, builder, true)?,
         None if builder.predicting => {}
@@ -109,6 +100,32 @@ fn read_classes(
         }
     }
     Ok(())
+}
+
+/// `None` unless the attributes are the targets; then the positions to read, or none for all.
+fn picked_attributes(
+    attributes: &Entry,
+    has_labels: bool,
+    builder: &DatasetBuilder,
+) -> Result<Option<Vec<String>>> {
+    let position = |pick: &String| match pick.split_once('.') {
+        Some((ATTRIBUTES, position)) => Some(position.to_owned()),
+        _ => target_position(pick).filter(|_| !has_labels).map(|at| at.to_string()),
+    };
+    Ok(match &builder.targets.picks[..] {
+        _ if builder.has_first_rules() => None,
+        [only] if only == ATTRIBUTES => Some(Vec::new()),
+        [] if has_labels => None,
+        [] => {
+            let are_targets = match builder.config.task {
+                Some(TaskKind::Multiclass) => !builder.predicting,
+                Some(_) => true,
+                None => attributes.document()?.split([',', ' ', '\n', '\r']).any(is_fraction),
+            };
+            are_targets.then(Vec::new)
+        }
+        picks => picks.iter().map(position).collect(),
+    })
 }
 
 fn read_edges(edges: &Entry, builder: &mut DatasetBuilder) -> Result<()> {

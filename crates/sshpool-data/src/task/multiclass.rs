@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::seam::{Loss, Target, Task};
 use crate::{
-    Graph, Result, Scores,
-    error::invalid,
+    Graph, Result, Scores, TaskKind,
+    error::{ensure, invalid},
     most_probable, softmax,
     text::{listed, quoted},
 };
@@ -25,20 +25,27 @@ impl Multiclass {
 }
 
 fn class_of(target: &Target) -> usize {
-    let Target::Class(class) = target;
-    *class
+    match target {
+        Target::Class(class) => *class,
+        other => panic!("a task of classes got the target {other:?}"),
+    }
 }
 
 impl Task for Multiclass {
-    fn name(&self) -> &'static str {
-        "multiclass"
+    fn kind(&self) -> TaskKind {
+        TaskKind::Multiclass
     }
 
-    fn outputs(&self) -> usize {
-        self.classes.len()
+    fn names(&self) -> &[String] {
+        &self.classes
     }
 
     fn target(&self, graph: &Graph) -> Result<Option<Target>> {
+        ensure!(
+            !graph.has_numbers(),
+            "the model has classes, but the graphs' targets are read as numbers; \
+             --task multiclass makes them classes"
+        );
         let Some(label) = graph.label() else { return Ok(None) };
         match self.positions.get(label) {
             Some(&class) => Ok(Some(Target::Class(class))),
@@ -79,5 +86,11 @@ impl Task for Multiclass {
     fn scores(&self, targets: &[Target], probabilities: &[Vec<f32>]) -> Scores {
         let labels: Vec<usize> = targets.iter().map(class_of).collect();
         Scores::new(self.classes.len(), &labels, probabilities)
+    }
+
+    fn guess(&self, train: &[Target]) -> Vec<f32> {
+        let mut counts = vec![0; self.outputs()];
+        train.iter().for_each(|target| counts[class_of(target)] += 1);
+        counts.iter().map(|&count| count as f32 / train.len() as f32).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use crate::{Graph, Result, Scores};
+use crate::{Graph, Result, Scores, TaskKind};
 
 /// The right answer for one graph.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,13 +10,25 @@ use crate::{Graph, Result, Scores};
 pub enum Target {
     /// The position of its class.
     Class(usize),
+    /// A number for each target; NaN where it is not measured.
+    Values(Vec<f64>),
 }
 
-/// How a network's outputs are compared with the rows of [`Task::loss_row`].
+/// How a network's outputs x are compared with the rows of [`Task::loss_row`].
+///
+/// For all but the first, a row holds a value t for each output, and then a weight w for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loss {
-    /// −Σ row · ln softmax(outputs)
+    /// −Σ row · ln softmax(x)
     CrossEntropy,
+    /// −Σ w (t ln σ(x) + (1 − t) ln σ(−x))
+    BinaryCrossEntropy,
+    /// Σ w (x − t)²
+    Squared,
+    /// Σ w |x − t|
+    Absolute,
+    /// Σ w (x − t)² / 2 up to a distance of 1, and w (|x − t| − ½) beyond.
+    Huber,
 }
 
 /// Leads from targets to a loss, to predictions and to scores, and says how to stratify.
@@ -32,11 +44,21 @@ pub enum Loss {
 /// assert_eq!(task.scores(&[Target::Class(1)], &[prediction]).accuracy, 1.0);
 /// ```
 pub trait Task: Debug + Send + Sync {
-    /// The task's name, such as `multiclass`.
-    fn name(&self) -> &'static str;
+    /// Which task it is.
+    fn kind(&self) -> TaskKind;
+
+    /// The class or target that each output stands for.
+    fn names(&self) -> &[String];
 
     /// How many numbers a model gives for each graph.
-    fn outputs(&self) -> usize;
+    fn outputs(&self) -> usize {
+        self.names().len()
+    }
+
+    /// What a table of predictions calls the column of each output.
+    fn columns(&self) -> Vec<String> {
+        self.names().iter().map(|name| format!("p_{name}")).collect()
+    }
 
     /// A graph's target; `None` if it has none, and an error if this task cannot express it.
     fn target(&self, graph: &Graph) -> Result<Option<Target>>;
@@ -62,6 +84,14 @@ pub trait Task: Debug + Send + Sync {
 
     /// Scores a prediction for each target.
     fn scores(&self, targets: &[Target], predictions: &[Vec<f32>]) -> Scores;
+
+    /// The prediction that knows nothing of a graph: the mean or the shares of `train`.
+    fn guess(&self, train: &[Target]) -> Vec<f32>;
+
+    /// The scores on `targets` of always giving the [`Task::guess`] of `train`.
+    fn baseline(&self, train: &[Target], targets: &[Target]) -> Scores {
+        self.scores(targets, &vec![self.guess(train); targets.len()])
+    }
 
     /// For each stratum, the weight that makes it count as much as any other among `targets`.
     fn balancing_weights(&self, targets: &[Target]) -> Vec<f32> {

@@ -42,7 +42,6 @@ fn json_lines_faults() {
         (r#"{"edges":[],"x":[[1,2]]}"#, "2 values, but earlier rows have 1"),
         (r#"{"edges":[[0,1]]}"#, "`node_feat` has 0 rows for 2 nodes"),
         (r#"{"edges":[],"x":[1],"node_labels":[1]}"#, "the graphs before it have none"),
-        (r#"{"edges":[],"x":[1],"y":[0,1]}"#, "several targets"),
         (r#"{"edges":[],"split":"later"}"#, "not train, valid or test"),
         (r#"{"edges":[],"y":0,"y":1}"#, "occurs twice"),
         (r#"{"edges":[[0,"#, "cut off"),

@@ -7,8 +7,10 @@ mod features;
 mod folds;
 mod formats;
 mod memory;
+mod molecules;
 mod properties;
 mod reading;
+mod targets;
 
 use std::{
     fs,
@@ -117,6 +119,19 @@ fn columns(dataset: &Dataset, side: Side) -> Vec<String> {
 
 fn names(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.to_owned()).collect()
+}
+
+/// A config from its table in JSON.
+fn config(table: serde_json::Value) -> DataConfig {
+    serde_json::from_value(table).unwrap()
+}
+
+/// The task, the targets' names, and each graph's numbers with `_` for a blank.
+fn task_of(dataset: &Dataset) -> String {
+    let spell = |value: &f64| if value.is_nan() { "_".into() } else { value.to_string() };
+    let row = |graph: &Graph| Vec::from_iter(graph.targets().iter().map(spell)).join(" ");
+    let rows = Vec::from_iter(dataset.graphs().iter().map(row)).join("|");
+    format!("{} {}: {rows}", dataset.task_kind(), dataset.target_names().join(" "))
 }
 
 fn built(graphs: impl IntoIterator<Item = NewGraph>) -> Dataset {

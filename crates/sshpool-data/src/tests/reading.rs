@@ -113,8 +113,7 @@ fn classes_keep_their_names() {
 fn a_target_is_picked_among_several() {
     let files = tu(&[("T_graph_labels.txt", "0.5, 3\n1, 7\n")]);
     let target = |target: &str| DataConfig { target: Some(target.into()), ..DataConfig::default() };
-    assert_refused(&files, &["line 1", "several targets", "--target"]);
-    assert_fails(open_with(&files, &target("0")), &["line 1", "fractional"]);
+    assert_eq!(task_of(&open_with(&files, &target("0")).unwrap()), "regression 0: 0.5|1");
     assert_fails(open_with(&files, &target("2")), &["no target `2`"]);
     assert_eq!(open_with(&files, &target("1")).unwrap().classes(), ["3", "7"]);
 
@@ -263,6 +262,8 @@ fn the_manual_states_every_limit() {
         EDGES,
         COLUMNS,
         CELLS,
+        TARGETS,
+        TARGET_CELLS,
         ONE_HOT,
         LINE,
         ITEMS,

@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytes;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sshpool_data::{DataConfig, FeatureConfig, Metric};
+use sshpool_data::{DataConfig, Dataset, FeatureConfig, Metric, TaskKind};
 use sshpool_nn::{Method, ModelConfig};
 
 use super::tables::TrainConfig;
@@ -29,8 +29,55 @@ struct File<Study: Default> {
     features: FeatureConfig,
     model: ModelConfig,
     train: TrainConfig,
+    kinds: BTreeMap<DataKind, ForOneKind>,
     models: BTreeMap<String, ForOneModel>,
     datasets: BTreeMap<String, ForOneDataset>,
+}
+
+/// What a `[kinds.NAME]` is for. Of several that hold, the later one wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum DataKind {
+    Multilabel,
+    Molecules,
+    Regression,
+    /// Regression of several targets.
+    SeveralNumbers,
+}
+
+impl DataKind {
+    pub fn all_of(dataset: &Dataset) -> Vec<Self> {
+        let task = dataset.task_kind();
+        let holds = [
+            (Self::Multilabel, task == TaskKind::Multilabel),
+            (Self::Molecules, dataset.is_molecules()),
+            (Self::Regression, task == TaskKind::Regression),
+            (
+                Self::SeveralNumbers,
+                task == TaskKind::Regression && dataset.target_names().len() > 1,
+            ),
+        ];
+        holds.into_iter().filter(|(_, holds)| *holds).map(|(kind, _)| kind).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        ["multilabel", "molecules", "regression", "several-numbers"][self as usize]
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ForOneKind {
+    study: StudyOfOneKind,
+    features: FeatureConfig,
+    model: ModelConfig,
+    train: TrainConfig,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct StudyOfOneKind {
+    metric: Metric,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,6 +105,7 @@ struct StudyOfOneDataset {
     folds: usize,
     fold_seed: u64,
     splits: Option<PathBuf>,
+    own_split: bool,
 }
 
 /// All that `[study]` may hold where there is only one fit.
@@ -114,8 +162,10 @@ pub(super) fn share_metric(layer: &mut Value) {
             layer[to]["metric"] = layer[from]["metric"].clone();
         }
     }
-    if let Some(Value::Object(datasets)) = layer.get_mut("datasets") {
-        datasets.values_mut().for_each(share_metric);
+    for scopes in ["kinds", "datasets"] {
+        if let Some(Value::Object(scopes)) = layer.get_mut(scopes) {
+            scopes.values_mut().for_each(share_metric);
+        }
     }
 }
 
@@ -136,7 +186,7 @@ pub(super) fn check_shape(key: &str, value: &Value) -> Result<()> {
     // serde reads a struct from a list too, which would then replace the whole table.
     let is_table = TABLES.contains(&key.rsplit('.').next().unwrap_or_default())
         && !key.starts_with("study.")
-        || matches!(key.split_once('.'), Some(("models" | "datasets", name)) if !name.contains('.'));
+        || matches!(key.split_once('.'), Some(("kinds" | "models" | "datasets", name)) if !name.contains('.'));
     require!(Settings, !is_table || !value.is_array(), "{key} must be a table, not a list");
     let dot = if key.is_empty() { "" } else { "." };
     value.as_array().into_iter().flatten().try_for_each(|item| check_shape(key, item))?;

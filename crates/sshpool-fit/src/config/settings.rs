@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sshpool_data::DataConfig;
+use sshpool_data::{DataConfig, Dataset, TaskKind};
 use sshpool_nn::Method;
 
-use super::layer::{self, Schema, StudyOfOneFit, check_shape, merge, nested};
+use super::layer::{self, DataKind, Schema, StudyOfOneFit, check_shape, merge, nested};
 use super::presets::preset;
 use super::tables::Config;
 use crate::error::require;
@@ -31,11 +31,14 @@ pub type Change = (String, Value);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// Within each, `[models.NAME]` overrides the other tables, and `[datasets.NAME]` that too.
+    /// Within each, `[kinds.NAME]`, `[models.NAME]` and `[datasets.NAME]` override in this order.
     layers: Vec<Value>,
     /// How many of the first layers are presets, and not the user's own.
     presets: usize,
     dataset: Option<String>,
+    /// Known once the data set is read.
+    kinds: Vec<DataKind>,
+    pub(super) task: Option<TaskKind>,
     methods: Vec<Method>,
     schema: Schema,
 }
@@ -55,7 +58,15 @@ impl Settings {
     ) -> Result<Self> {
         let (path, methods, schema) =
             (name_or_path.as_ref(), methods.to_vec(), Schema::of::<Study>());
-        let mut settings = Self { layers: Vec::new(), presets: 0, dataset: None, methods, schema };
+        let mut settings = Self {
+            layers: Vec::new(),
+            presets: 0,
+            dataset: None,
+            kinds: Vec::new(),
+            task: None,
+            methods,
+            schema,
+        };
         match preset(&path.to_string_lossy()) {
             Ok(text) => settings.add_toml(text, None)?,
             Err(unknown) => {
@@ -139,6 +150,12 @@ impl Settings {
         Self { dataset: Some(dataset.into()), ..self.clone() }
     }
 
+    /// Like [`Self::on`], also with each `[kinds.NAME]` that the data set is of, such as `molecules`.
+    pub fn for_data(&self, dataset: &Dataset) -> Self {
+        let (kinds, task) = (DataKind::all_of(dataset), Some(dataset.task_kind()));
+        Self { kinds, task, ..self.on(dataset.name()) }
+    }
+
     /// The methods that a name may stand for.
     pub fn methods(&self) -> &[Method] {
         &self.methods
@@ -166,6 +183,7 @@ impl Settings {
         let mut config = self.requested(model, changes)?;
         config.model.validate().map_err(Error::settings)?;
         config.train.validate()?;
+        self.task.map_or(Ok(()), |task| config.train.check_metric(task))?;
         config.features = method.features(&config.features, &config.model);
         Ok((method, config))
     }
@@ -208,7 +226,8 @@ impl Settings {
             let for_model = model.map(|model| &layer["models"][model]);
             let for_dataset =
                 datasets_in(layer).filter(|(name, _)| is_ours(name)).map(|(_, own)| own);
-            for scope in [layer].into_iter().chain(for_model).chain(for_dataset) {
+            let for_kinds = self.kinds.iter().map(|kind| &layer["kinds"][kind.name()]);
+            for scope in [layer].into_iter().chain(for_kinds).chain(for_model).chain(for_dataset) {
                 if let Some(part) = scope.get(name) {
                     merge(&mut table, part);
                 }
@@ -223,7 +242,7 @@ fn values_of_format_1() -> Value {
     json!({
         "data": { "reading": 1 },
         "features": { "scaling": "standard" },
-        "train": { "batch_nodes": 0, "batch_edges": 0 },
+        "train": { "batch_nodes": 0, "batch_edges": 0, "steps": 0, "loss": "squared", "small_start": false },
     })
 }
 

@@ -1,7 +1,7 @@
 //! The settings of one fit.
 
 use serde::{Deserialize, Serialize};
-use sshpool_data::{DataConfig, FeatureConfig, Metric};
+use sshpool_data::{DataConfig, FeatureConfig, Metric, RegressionLoss, TaskKind};
 use sshpool_nn::ModelConfig;
 
 use crate::Result;
@@ -31,6 +31,9 @@ pub struct TrainConfig {
     pub epochs: Epochs,
     /// The fewest optimiser steps, for each class, that `epochs = "auto"` aims for.
     pub steps_per_class: usize,
+    /// Unless it is 0, `epochs = "auto"` aims for this many steps instead, in 15 to 100 epochs.
+    #[serde(skip_serializing_if = "is_off")]
+    pub steps: usize,
     /// Graphs in each optimiser step.
     pub batch_size: usize,
     /// A batch with more nodes goes through the model in parts, whose gradients are added. With 0,
@@ -46,6 +49,12 @@ pub struct TrainConfig {
     pub schedule: Schedule,
     /// AdamW's decoupled decay.
     pub weight_decay: f64,
+    /// The last weights of each GIN layer and of the head start small, and so do the outputs.
+    #[serde(skip_serializing_if = "is_off")]
+    pub small_start: bool,
+    /// How an error counts in regression.
+    #[serde(skip_serializing_if = "is_off")]
+    pub loss: RegressionLoss,
     /// The share of each target that is spread over all classes.
     pub label_smoothing: f64,
     /// Weigh each class equally in the loss.
@@ -66,8 +75,8 @@ pub struct TrainConfig {
 }
 
 /// A setting that is off stays out of a saved config, and so out of a fit's identity.
-fn is_off(cap: &usize) -> bool {
-    *cap == 0
+fn is_off<T: Default + PartialEq>(setting: &T) -> bool {
+    *setting == T::default()
 }
 
 /// How long to train.
@@ -104,12 +113,15 @@ impl Default for TrainConfig {
         Self {
             epochs: Epochs::Count(20),
             steps_per_class: 200,
+            steps: 0,
             batch_size: 16,
             batch_nodes: 0,
             batch_edges: 0,
             learning_rate: 5e-4,
             schedule: Schedule::Constant,
             weight_decay: 0.0,
+            small_start: false,
+            loss: RegressionLoss::Squared,
             label_smoothing: 0.0,
             class_weights: false,
             metric: Metric::Accuracy,
@@ -126,16 +138,31 @@ impl TrainConfig {
 
     /// The number of epochs for this many training graphs.
     pub fn epochs_for(&self, graphs: usize, classes: usize) -> usize {
+        let batches = graphs.div_ceil(self.batch_size).max(1);
         match self.epochs {
             Epochs::Count(count) => count,
+            Epochs::Rule(Auto::Auto) if self.steps > 0 => {
+                self.steps.div_ceil(batches).clamp(15, 100)
+            }
             Epochs::Rule(Auto::Auto) => {
                 // More graphs bear more epochs before they are learned by heart.
                 let steps = self.steps_per_class.saturating_mul(classes);
-                steps
-                    .div_ceil(graphs.div_ceil(self.batch_size).max(1))
-                    .clamp((graphs / 64).clamp(10, 60), 100)
+                steps.div_ceil(batches).clamp((graphs / 64).clamp(10, 60), 100)
             }
         }
+    }
+
+    /// Fails unless the task has the metric.
+    pub(crate) fn check_metric(&self, task: TaskKind) -> Result<()> {
+        let names: Vec<_> = Metric::of_task(task).iter().map(|metric| metric.name()).collect();
+        require!(
+            Settings,
+            self.metric.suits(task),
+            "the metric is {}, but the task is {task}, which has {}",
+            self.metric,
+            names.join(", ")
+        );
+        Ok(())
     }
 
     /// Whether graphs with this many nodes and edges in all must not go through a model at once.
@@ -184,4 +211,6 @@ fn automatic_epochs_follow_the_size_of_the_data() {
         sizes.map(|(graphs, classes)| config.epochs_for(graphs, classes)),
         [100, 75, 14, 52, 60]
     );
+    let config = TrainConfig { steps: 10_000, ..config };
+    assert_eq!([900, 6400, 1_000_000].map(|graphs| config.epochs_for(graphs, 1)), [100, 50, 15]);
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+use sshpool_data::{Dataset, TaskKind};
 
 use super::layer::dotted;
 use super::settings::{Change, Settings};
@@ -22,8 +23,13 @@ impl Settings {
     /// and for each `[datasets.NAME]` that names none of these data sets.
     ///
     /// A model may come several times, with different changes.
-    pub fn unread(&self, datasets: &[&str], models: &[(&str, Vec<Change>)]) -> Result<Vec<String>> {
-        let by_dataset: Vec<_> = datasets.iter().map(|dataset| self.on(dataset)).collect();
+    pub fn unread(
+        &self,
+        datasets: &[&Dataset],
+        models: &[(&str, Vec<Change>)],
+    ) -> Result<Vec<String>> {
+        let by_dataset: Vec<_> = datasets.iter().map(|dataset| self.for_data(dataset)).collect();
+        let datasets: Vec<_> = datasets.iter().map(|dataset| dataset.name()).collect();
         let mut runs = Vec::new();
         for settings in &by_dataset {
             for (model, changes) in models {
@@ -48,7 +54,9 @@ impl Settings {
             if !given.iter().any(|run| run.reads(key, before)) {
                 let names = BTreeSet::from_iter(given.iter().map(|run| run.model));
                 let names = Vec::from_iter(names).join(" or ");
-                warnings.insert(format!("{key} has no effect: it is not read by {names}"));
+                let here =
+                    if given.iter().any(|run| !run.task_reads(key)) { " in this task" } else { "" };
+                warnings.insert(format!("{key} has no effect: it is not read by {names}{here}"));
             }
         }
         for name in self.datasets_named() {
@@ -73,7 +81,16 @@ impl Run<'_> {
                 let undone = [self.changes, &[(key.into(), before.clone())]].concat();
                 resolve(&undone).is_ok_and(|(_, undone)| undone.features != config.features)
             }
-            None => method.reads(key),
+            None => method.reads(key) && self.task_reads(key),
+        }
+    }
+
+    fn task_reads(&self, key: &str) -> bool {
+        let is_regression = self.settings.task == Some(TaskKind::Regression);
+        match key {
+            "train.loss" => is_regression,
+            "train.class_weights" | "train.label_smoothing" => !is_regression,
+            _ => true,
         }
     }
 }
@@ -89,7 +106,8 @@ mod tests {
         let mut settings = Settings::open("default", METHODS).unwrap();
         settings.assign(assignment).unwrap();
         let models: Vec<_> = models.iter().map(|&model| (model, Vec::new())).collect();
-        let warnings = settings.unread(&["DD"], &models).unwrap();
+        let dataset = sshpool_data::DatasetBuilder::new("DD").finish().unwrap();
+        let warnings = settings.unread(&[&dataset], &models).unwrap();
         let keys: Vec<_> = warnings.iter().map(|text| text.split(' ').next().unwrap()).collect();
         assert_eq!(keys, expected, "{assignment}");
     }
@@ -100,6 +118,7 @@ mod tests {
         check("model.sugar.heads=2", &["gin", "sshpool"], &["model.sugar.heads"]);
         check("model.extra.depth=2", &["gin"], &["model.extra.depth"]);
         check("model.centre=false", &["random-pool", "no-pool"], &["model.centre"]);
+        check("train.loss=huber", &["gin"], &["train.loss"]);
         check("train.epochs=5", &["wlsk"], &["train.epochs"]);
         check("features.edges=false", &["topk"], &["features.edges"]);
         check("models.gin.model.ratio=0.1", &["gin", "topk"], &["model.ratio"]);

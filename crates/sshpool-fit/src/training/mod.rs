@@ -3,6 +3,7 @@
 mod checkpoint;
 mod choice;
 mod loader;
+mod loss;
 mod optimiser;
 mod quiet;
 mod snapshot;

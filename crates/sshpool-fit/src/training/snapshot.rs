@@ -89,6 +89,7 @@ impl Snapshot {
         learner.load_optim(record_in(take("optimiser")?)?);
         learner.load_scheduler(record_in(take("schedule")?)?);
         let latest = learner.model().valid();
+        // A clone would share its running statistics with `latest`, and overwrite them.
         let best = latest.valid().load_record(record_in(take("best")?)?);
         Ok((Self { learner, latest, best }, history))
     }

@@ -10,7 +10,7 @@ use burn::train::{ClassificationOutput, InferenceStep, ItemLazy, TrainOutput, Tr
 use rand::SeedableRng;
 use sshpool_data::{Loss, Target};
 use sshpool_nn::{AnyNetwork, Batch, Pass, Random};
-use sshpool_ops::{constant, cross_entropy, values};
+use sshpool_ops::{constant, values};
 
 #[derive(Module, Debug)]
 pub struct Trainee {
@@ -21,7 +21,7 @@ pub struct Step {
     pub batch: Batch,
     pub targets: Vec<Target>,
     pub loss: Loss,
-    /// [graphs, outputs], weighted so that the loss is the batch's mean.
+    /// A row for each graph, weighted so that the loss is the batch's mean.
     pub loss_rows: Vec<f32>,
     /// Its share of the batch's graphs: 1, unless the batch is past a cap.
     pub share: f32,
@@ -33,7 +33,7 @@ pub struct Step {
 
 /// What a network made of some graphs: the input of a metric.
 ///
-/// It adapts to Burn's metrics of loss and of classification. A metric of your own may take it as
+/// It adapts to Burn's metrics of loss and, where graphs have classes, of classification. A metric of your own may take it as
 /// it is.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -49,9 +49,7 @@ pub struct StepOutput {
 impl Trainee {
     fn attempt(&self, step: Step, mut pass: Pass) -> StepOutput {
         let outputs = self.network.forward(&step.batch, &mut pass).logits;
-        let loss = match step.loss {
-            Loss::CrossEntropy => cross_entropy(&outputs, &step.loss_rows),
-        };
+        let loss = super::loss::total(step.loss, &outputs, &step.loss_rows);
         StepOutput { loss: pass.with_penalties(loss), outputs, targets: step.targets }
     }
 }

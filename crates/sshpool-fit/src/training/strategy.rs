@@ -11,7 +11,7 @@ use burn::train::{
     EventProcessorTraining, InferenceStep, Learner, LearnerEvent, SupervisedLearningStrategy,
     SupervisedTrainingEventProcessor, TrainLoader, TrainingComponents, TrainingItem, ValidLoader,
 };
-use sshpool_data::{Epoch, Scores, Task};
+use sshpool_data::{Epoch, Metric, Scores, Task};
 use sshpool_ops::DeviceFault;
 
 use super::checkpoint::CheckpointFile;
@@ -167,7 +167,7 @@ impl Run<'_> {
                     valid_accuracy: valid.accuracy,
                     test_accuracy: self.watched_accuracy(&model, epoch)?,
                 });
-                history.choice.consider(epoch, valid.merit_to_choose_by(config.metric)?);
+                history.choice.consider(epoch, valid.merit_to_choose_by(config.metric));
                 history.is_over |=
                     history.choice.has_lost_patience(epoch) || self.rule_says_stop(epoch)?;
             }
@@ -256,7 +256,7 @@ impl Run<'_> {
 
     fn watched_accuracy(&self, model: &Trainee, epoch: usize) -> Result<Option<f64>> {
         let Some(watched) = &self.strategy.watched else { return Ok(None) };
-        Ok(Some(self.score(model, watched, epoch)?.0.accuracy))
+        Ok(self.score(model, watched, epoch)?.0.value(Metric::Accuracy))
     }
 
     fn score(

@@ -8,7 +8,7 @@ use burn::optim::lr_scheduler::module_lr_scheduler::ModuleLrScheduler;
 use burn::tensor::Device;
 use burn::train::logger::InMemoryMetricLogger;
 use burn::train::{Learner, SupervisedTraining, TrainingStrategy};
-use sshpool_data::Task;
+use sshpool_data::{Metric, Task};
 use sshpool_nn::{AnyNetwork, Examples, Lesson, NetworkTrainer};
 
 use super::checkpoint::CheckpointFile;
@@ -56,7 +56,9 @@ impl NetworkTrainer for Trainer<'_> {
 
 impl Trainer<'_> {
     fn launch(&mut self, network: AnyNetwork, lesson: Lesson) -> Result<AnyNetwork> {
-        let (config, random) = (self.config, SharedRandom::new(self.seed));
+        let config = &TrainConfig { metric: lesson.metric, ..self.config.clone() };
+        let random = SharedRandom::new(self.seed);
+        let has_accuracy = Metric::Accuracy.suits(self.task.kind());
         let regime =
             Regime { config: config.clone(), weights: lesson.weights, random: random.clone() };
         let loader = |examples| Loader::new(&network, examples, &self.task, self.device);
@@ -78,7 +80,7 @@ impl Trainer<'_> {
             task: self.task.clone(),
             device: self.device.clone(),
             random,
-            watched: (self.watch_test && test.num_items() > 0).then_some(test),
+            watched: (self.watch_test && has_accuracy && test.num_items() > 0).then_some(test),
             chooses: self.stop_after.is_none(),
             checkpoint,
             audience: self.audience.clone(),

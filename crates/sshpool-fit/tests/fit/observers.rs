@@ -57,8 +57,17 @@ fn an_observer_hears_warnings_notes_steps_and_epochs_in_order() {
     let log = Arc::new(Log::default());
     let fit = quick("gin").epochs(2).set("train.batch_size", 1).set("model.ratio", 0.1);
     let fitted = fit.observer(log.clone()).run(&toy(0..60)).unwrap();
-    let heard =
-        ["model.ratio", "node", "32/48", "48/48", "epoch 1/2", "32/48", "48/48", "epoch 2/2"];
+    let heard = [
+        "task:",
+        "model.ratio",
+        "node",
+        "32/48",
+        "48/48",
+        "epoch 1/2",
+        "32/48",
+        "48/48",
+        "epoch 2/2",
+    ];
     assert_eq!(*log.0.lock().unwrap(), heard);
     assert_eq!(fitted.warnings, ["model.ratio has no effect: it is not read by gin"]);
 }

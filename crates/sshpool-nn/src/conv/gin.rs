@@ -25,7 +25,7 @@ impl Gin {
             // Batch normalisation would cancel a bias.
             hidden: Linear::unbiased(width, width, init),
             norm: Some(BatchNorm::new(width, init)),
-            output: Linear::new(width, width, init),
+            output: Linear::closing(width, width, 0.2, init),
         }
     }
 

@@ -18,7 +18,7 @@ impl Head {
     /// With one hidden layer.
     pub fn new([inputs, hidden, classes]: [usize; 3], dropout: f64, init: &mut Init) -> Self {
         let (hidden, output) =
-            (Linear::new(inputs, hidden, init), Linear::new(hidden, classes, init));
+            (Linear::new(inputs, hidden, init), Linear::output(hidden, classes, init));
         Self { hidden, second: None, output, dropout: Dropout::new(dropout) }
     }
 
@@ -28,7 +28,7 @@ impl Head {
         Self {
             hidden: Linear::new(inputs, hidden, init),
             second: Some(Linear::new(hidden, half, init)),
-            output: Linear::new(half, classes, init),
+            output: Linear::output(half, classes, init),
             dropout: Dropout::new(dropout),
         }
     }

@@ -38,6 +38,17 @@ impl Linear {
         Self { bias: Some(init.filled([outputs], 0.0)), ..Self::unbiased(inputs, outputs, init) }
     }
 
+    /// The last layer of a block: see [`Init::with_small_start`].
+    pub(crate) fn closing(inputs: usize, outputs: usize, factor: f32, init: &mut Init) -> Self {
+        let bias = Some(init.filled([outputs], 0.0));
+        Self { weight: init.closing([inputs, outputs], factor), bias }
+    }
+
+    /// A network's output layer.
+    pub(crate) fn output(inputs: usize, outputs: usize, init: &mut Init) -> Self {
+        Self::closing(inputs, outputs, 0.1, init)
+    }
+
     /// Without a bias.
     pub fn unbiased(inputs: usize, outputs: usize, init: &mut Init) -> Self {
         Self { weight: init.glorot([inputs, outputs], [inputs, outputs]), bias: None }

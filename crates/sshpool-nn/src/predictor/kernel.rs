@@ -1,10 +1,10 @@
 //! The Weisfeiler-Lehman kernel as a [`Predictor`].
 
 use burn::tensor::Device;
-use sshpool_data::{EncodedGraph, Target, Task};
+use sshpool_data::{EncodedGraph, Target, Task, TaskKind};
 
 use super::seam::{Examples, Lesson, NetworkTrainer, Prediction, Predictor};
-use crate::wlsk::Wlsk;
+use crate::wlsk::{Goals, Wlsk};
 use crate::{Elements, Error, Result, Tensors, Trace};
 
 const TENSOR: &str = "kernel";
@@ -15,21 +15,29 @@ impl Predictor for Wlsk {
         if start.is_some() {
             return Err(Error::Invalid("wlsk cannot train on from a saved model".into()));
         }
-        let fitted = match chosen {
-            Some(chosen) => {
-                self.load_tensors(chosen.to_tensors())?;
-                self.refit(&with_classes(train)?, weights)
-            }
-            None => {
-                let merit = |found: &[Vec<f32>]| {
-                    task.scores(&valid.targets, found).merit_to_choose_by(*metric)
-                };
-                // A metric that cannot choose is an error before the search, not a tie in it.
-                let guess = task.decode(&vec![0.0; task.outputs()]);
-                merit(&vec![guess; valid.targets.len()])?;
-                let merit = |found: &[Vec<f32>]| merit(found).unwrap_or(f64::MIN);
+        if let Some(chosen) = chosen {
+            self.load_tensors(chosen.to_tensors())?;
+        }
+        let merit =
+            |found: &[Vec<f32>]| task.scores(&valid.targets, found).merit_to_choose_by(*metric);
+        let fitted = match (task.kind(), chosen) {
+            (TaskKind::Multiclass, Some(_)) => self.refit(&with_classes(train)?, weights),
+            (TaskKind::Multiclass, None) => {
                 let (train, valid) = (with_classes(train)?, with_classes(valid)?);
                 Self::fit(&config.wlsk, self.classes(), &train, &valid, weights, &merit)
+            }
+            (_, chosen) => {
+                let goals = Goals::new(*task, &train.targets, weights);
+                match chosen {
+                    Some(_) => self.refit_targets(&train.graphs, &goals),
+                    None => Self::fit_targets(
+                        &config.wlsk,
+                        &train.graphs,
+                        &goals,
+                        &valid.graphs,
+                        &merit,
+                    ),
+                }
             }
         };
         *self = fitted.map_err(Error::Invalid)?;
@@ -39,12 +47,17 @@ impl Predictor for Wlsk {
     fn predict(
         &self,
         graphs: Vec<EncodedGraph>,
-        _: &dyn Task,
+        task: &dyn Task,
         _: &Device,
         _: Option<&mut dyn FnMut(Trace)>,
     ) -> Result<Vec<Prediction>> {
-        let predict =
-            |graph| Prediction { probabilities: self.probabilities(graph), embedding: Vec::new() };
+        let predict = |graph| Prediction {
+            probabilities: match task.kind() {
+                TaskKind::Multiclass => self.probabilities(graph),
+                _ => self.predict_targets(graph, task),
+            },
+            embedding: Vec::new(),
+        };
         Ok(graphs.iter().map(predict).collect())
     }
 
@@ -73,7 +86,7 @@ impl Predictor for Wlsk {
 fn with_classes(examples: &Examples) -> Result<Vec<(&EncodedGraph, usize)>> {
     let with_class = |(graph, target): (_, &Target)| match target {
         Target::Class(class) => Ok((graph, *class)),
-        _ => Err(Error::Invalid("wlsk learns only classes".into())),
+        _ => Err(Error::Invalid("a task of classes has another target".into())),
     };
     examples.graphs.iter().zip(&examples.targets).map(with_class).collect()
 }

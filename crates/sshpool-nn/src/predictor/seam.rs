@@ -72,13 +72,19 @@ pub trait NetworkTrainer {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// The probability of each class.
+    /// The probability of each class, or else [`Self::values`].
     pub probabilities: Vec<f32>,
     /// The graph's vector; empty for the kernel, which has none.
     pub embedding: Vec<f32>,
 }
 
 impl Prediction {
+    /// A number for each output of the task: a probability, or for regression a value in its
+    /// target's own units.
+    pub fn values(&self) -> &[f32] {
+        &self.probabilities
+    }
+
     /// The position of the likeliest class; the first of equals.
     pub fn class(&self) -> usize {
         most_probable(&self.probabilities)

@@ -92,7 +92,7 @@ impl Reader<'_> {
             }
         }
         let ordered = entries.is_sorted_by(|a, b| (a.colour, a.graph) < (b.colour, b.graph));
-        let paired = machines.iter().all(|machine| machine.classes[0] < machine.classes[1]);
+        let paired = machines.iter().all(|machine| machine.classes[0] <= machine.classes[1]);
         let checks = [
             (self.0.is_empty(), "bytes follow its end"),
             (ordered, "its colours are out of order"),

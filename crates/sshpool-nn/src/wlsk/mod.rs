@@ -1,8 +1,10 @@
-//! WLSK: the normalised Weisfeiler-Lehman subtree kernel with a C-SVM. It runs on the host.
+//! WLSK: the normalised Weisfeiler-Lehman subtree kernel with support vector machines. It runs on the host.
 
 mod bytes;
+mod classes;
 mod kernel;
 mod svm;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod vote;
@@ -10,8 +12,9 @@ mod vote;
 use serde::{Deserialize, Serialize};
 use sshpool_data::EncodedGraph;
 
+use classes::Problem;
 use kernel::{Gram, Histogram, Index};
-use svm::Solver;
+pub(crate) use targets::Goals;
 use vote::Machine;
 
 /// The most graphs of one fit. Its kernel matrices take 8 bytes times the square of their number.
@@ -23,6 +26,9 @@ const MAX_COST: f64 = 1e6;
 
 /// A graph and its class.
 type Example<'a> = (&'a EncodedGraph, usize);
+
+/// Gives, for each of some ascending costs, the machines of a problem on these kernels.
+type Solve<'a> = &'a dyn Fn(&Gram, &[f64]) -> Result<Vec<Vec<Machine>>, String>;
 
 /// What [`Wlsk::fit`] searches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,29 +105,53 @@ impl Wlsk {
         class_weights: &[f32],
         merit: &dyn Fn(&[Vec<f32>]) -> f64,
     ) -> Result<Self, String> {
+        let (graphs, others) = (graphs_of(train), graphs_of(valid));
+        let problem = Problem::new(classes, train, class_weights)?;
+        let solve = |gram: &Gram, costs: &[f64]| problem.solve(gram, costs);
+        let predict =
+            |machines: &[Machine], row: &[f64]| vote::probabilities(machines, classes, row);
+        Self::search(config, classes, [&graphs, &others], &solve, predict, merit)
+    }
+
+    /// `solve` gives machines for each cost, and `predict` applies them to a graph's kernels.
+    fn search(
+        config: &WlskConfig,
+        outputs: usize,
+        [train, valid]: [&[&EncodedGraph]; 2],
+        solve: Solve,
+        predict: impl Fn(&[Machine], &[f64]) -> Vec<f32>,
+        merit: &dyn Fn(&[Vec<f32>]) -> f64,
+    ) -> Result<Self, String> {
         config.validate()?;
         if valid.is_empty() {
             return Err("wlsk needs validation graphs to choose its iterations and cost".into());
         }
-        let mut problem = Problem::new(classes, train, valid, class_weights)?;
+        let mut gram = checked_gram(train, valid, outputs)?;
         let mut costs = config.costs.clone();
         costs.sort_by(f64::total_cmp);
         let mut best: Option<(f64, usize, f64, Vec<Machine>)> = None;
         for iterations in 0..=config.iterations {
-            problem.gram.add_round();
-            let rows: Vec<_> =
-                (0..valid.len()).map(|at| problem.gram.row(train.len() + at)).collect();
-            for (machines, &cost) in problem.solve(&costs)?.into_iter().zip(&costs) {
-                let predict = |row: &Vec<f64>| vote::probabilities(&machines, classes, row);
+            gram.add_round();
+            let rows: Vec<_> = (0..valid.len()).map(|at| gram.row(train.len() + at)).collect();
+            for (machines, &cost) in solve(&gram, &costs)?.into_iter().zip(&costs) {
+                let predictions: Vec<_> = rows.iter().map(|row| predict(&machines, row)).collect();
                 // `max` turns NaN into the worst merit.
-                let merit = merit(&rows.iter().map(predict).collect::<Vec<_>>()).max(f64::MIN);
+                let merit = merit(&predictions).max(f64::MIN);
                 if best.as_ref().is_none_or(|best| merit > best.0) {
                     best = Some((merit, iterations, cost, machines));
                 }
             }
         }
         let (_, iterations, cost, machines) = best.expect("a valid config has a cost");
-        Ok(Self::new(iterations, cost, classes, machines, train))
+        Ok(Self::new(iterations, cost, outputs, machines, train))
+    }
+
+    /// Solves once, with this model's h and C.
+    fn repeat(&self, all: &[&EncodedGraph], solve: Solve) -> Result<Self, String> {
+        let mut gram = checked_gram(all, &[], self.classes)?;
+        (0..=self.iterations).for_each(|_| gram.add_round());
+        let machines = solve(&gram, &[self.cost])?.remove(0);
+        Ok(Self::new(self.iterations, self.cost, self.classes, machines, all))
     }
 
     /// Trains afresh on `all`, with this model's h and C.
@@ -133,10 +163,8 @@ impl Wlsk {
         all: &[(&EncodedGraph, usize)],
         class_weights: &[f32],
     ) -> Result<Self, String> {
-        let mut problem = Problem::new(self.classes, all, &[], class_weights)?;
-        (0..=self.iterations).for_each(|_| problem.gram.add_round());
-        let machines = problem.solve(&[self.cost])?.remove(0);
-        Ok(Self::new(self.iterations, self.cost, self.classes, machines, all))
+        let problem = Problem::new(self.classes, all, class_weights)?;
+        self.repeat(&graphs_of(all), &|gram, costs| problem.solve(gram, costs))
     }
 
     /// The number of classes, which is the length of [`probabilities`](Self::probabilities).
@@ -169,12 +197,12 @@ impl Wlsk {
         cost: f64,
         classes: usize,
         mut machines: Vec<Machine>,
-        train: &[Example],
+        train: &[&EncodedGraph],
     ) -> Self {
         let (mut histograms, mut kept_as) = (Vec::new(), vec![None; train.len()]);
         for (graph, _) in machines.iter_mut().flat_map(|machine| &mut machine.support) {
             *graph = *kept_as[*graph].get_or_insert_with(|| {
-                histograms.push(Histogram::new(train[*graph].0, iterations));
+                histograms.push(Histogram::new(train[*graph], iterations));
                 histograms.len() - 1
             });
         }
@@ -190,71 +218,25 @@ impl Wlsk {
     }
 }
 
-/// Checked training graphs, and their kernels so far.
-struct Problem<'a> {
-    train: &'a [Example<'a>],
-    weights: &'a [f32],
-    /// The classes that have training graphs, ascending.
-    present: Vec<usize>,
-    gram: Gram<'a>,
+fn graphs_of<'a>(examples: &[Example<'a>]) -> Vec<&'a EncodedGraph> {
+    examples.iter().map(|&(graph, _)| graph).collect()
 }
 
-impl<'a> Problem<'a> {
-    fn new(
-        classes: usize,
-        train: &'a [Example<'a>],
-        valid: &'a [Example<'a>],
-        weights: &'a [f32],
-    ) -> Result<Self, String> {
-        let graphs = train.len() + valid.len();
-        if graphs > MAX_GRAPHS || classes > MAX_CLASSES {
-            return Err(format!(
-                "wlsk compares every pair of graphs and of classes, so it trains on at most \
-                 {MAX_GRAPHS} graphs of {MAX_CLASSES} classes; these are {graphs} of {classes}"
-            ));
-        }
-        let purpose = || format!("the kernel of wlsk on {graphs} graphs");
-        sshpool_data::memory::check(8.0 * (graphs * graphs) as f64, purpose, "use fewer graphs")
-            .map_err(|error| error.to_string())?;
-        let mut present: Vec<usize> = train.iter().map(|&(_, class)| class).collect();
-        present.sort_unstable();
-        present.dedup();
-        if present.len() < 2 {
-            return Err("wlsk needs training graphs of at least two classes".into());
-        }
-        for &class in &present {
-            if class >= classes {
-                return Err(format!("a graph has class {class}, but there are {classes} classes"));
-            }
-            if !weights.get(class).is_some_and(|&weight| weight > 0.0 && weight.is_finite()) {
-                return Err(format!("wlsk needs a positive, finite weight for class {class}"));
-            }
-        }
-        let gram = Gram::new(train.iter().chain(valid).map(|&(graph, _)| graph), train.len());
-        Ok(Self { train, weights, present, gram })
+/// Kernels of no rounds yet, unless they would be too many.
+fn checked_gram<'a>(
+    train: &[&'a EncodedGraph],
+    valid: &[&'a EncodedGraph],
+    outputs: usize,
+) -> Result<Gram<'a>, String> {
+    let graphs = train.len() + valid.len();
+    if graphs > MAX_GRAPHS || outputs > MAX_CLASSES {
+        return Err(format!(
+            "wlsk compares every pair of graphs and of classes, so it trains on at most \
+             {MAX_GRAPHS} graphs of {MAX_CLASSES} classes or targets; these are {graphs} of {outputs}"
+        ));
     }
-
-    /// For each cost, a machine per pair of classes.
-    fn solve(&self, costs: &[f64]) -> Result<Vec<Vec<Machine>>, String> {
-        let class_of = |graph: usize| self.train[graph].1;
-        let mut machines = vec![Vec::new(); costs.len()];
-        for (at, &first) in self.present.iter().enumerate() {
-            for &second in &self.present[at + 1..] {
-                let classes = [first, second];
-                let graphs: Vec<usize> =
-                    (0..self.train.len()).filter(|&g| classes.contains(&class_of(g))).collect();
-                let targets = graphs.iter().map(|&graph| match class_of(graph) == first {
-                    true => f64::from(self.weights[first]),
-                    false => -f64::from(self.weights[second]),
-                });
-                let mut solver = Solver::new(self.gram.matrix(&graphs), targets.collect());
-                for (machines, &cost) in machines.iter_mut().zip(costs) {
-                    let (values, bias) = solver.solve(cost, svm::TOLERANCE)?;
-                    let support = graphs.iter().copied().zip(values).filter(|&(_, b)| b != 0.0);
-                    machines.push(Machine { classes, support: support.collect(), bias });
-                }
-            }
-        }
-        Ok(machines)
-    }
+    let purpose = || format!("the kernel of wlsk on {graphs} graphs");
+    sshpool_data::memory::check(8.0 * (graphs * graphs) as f64, purpose, "use fewer graphs")
+        .map_err(|error| error.to_string())?;
+    Ok(Gram::new(train.iter().chain(valid).copied(), train.len()))
 }

@@ -6,6 +6,8 @@
 //! minimise ½ bᵀKb − yᵀb   subject to   Σ b_i = 0   and   0 ≤ y_i b_i ≤ C · weight_i
 //! f(G) = Σ b_i K(G_i, G) + bias
 //! ```
+//!
+//! With any numbers y and −C ≤ b_i ≤ C, the same problem is support vector regression with ε = 0.
 
 use std::hint::{black_box, cold_path};
 
@@ -45,24 +47,50 @@ impl Variable {
     }
 }
 
-/// One two-class problem, solved for one cost after another.
+/// What one example asks for: its y, and the bounds of its b at the cost 1.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    y: f64,
+    low: f64,
+    high: f64,
+}
+
+impl Goal {
+    /// `signed_weight` is negative for the second class.
+    pub fn class(signed_weight: f64) -> Self {
+        Self {
+            y: signed_weight.signum(),
+            low: signed_weight.min(0.0),
+            high: signed_weight.max(0.0),
+        }
+    }
+
+    pub fn number(y: f64) -> Self {
+        Self { y, low: -1.0, high: 1.0 }
+    }
+
+    pub fn y(&self) -> f64 {
+        self.y
+    }
+}
+
+/// One problem, solved for one cost after another.
 pub struct Solver {
     kernel: Vec<f32>,
-    targets: Vec<f64>,
+    targets: Vec<Goal>,
     variables: Vec<Variable>,
     cost: f64,
 }
 
 impl Solver {
-    /// `kernel` is row-major, with ones on its diagonal. A target is an example's weight, negated
-    /// for the second class.
-    pub fn new(kernel: Vec<f32>, targets: Vec<f64>) -> Self {
-        let variable = |(example, target): (usize, &f64)| Variable {
+    /// `kernel` is row-major, with ones on its diagonal.
+    pub fn new(kernel: Vec<f32>, targets: Vec<Goal>) -> Self {
+        let variable = |(example, target): (usize, &Goal)| Variable {
             example,
             value: 0.0,
             low: 0.0,
             high: 0.0,
-            residual: target.signum(),
+            residual: target.y,
             slope: 0.0,
             rise_mask: 0.0,
             fall_mask: 0.0,
@@ -99,13 +127,13 @@ impl Solver {
     fn rescale(&mut self, cost: f64) {
         let (mut linear, mut quadratic) = (0.0, 0.0);
         for (v, target) in self.variables.iter().zip(&self.targets) {
-            linear += v.value.abs();
-            quadratic += v.value * (target.signum() - v.residual);
+            linear += v.value * target.y;
+            quadratic += v.value * (target.y - v.residual);
         }
         let factor = if quadratic > 0.0 { (linear / quadratic).min(cost / self.cost) } else { 0.0 };
         for (v, target) in self.variables.iter_mut().zip(&self.targets) {
-            (v.low, v.high) = (cost * target.min(0.0), cost * target.max(0.0));
-            v.residual = target.signum() - factor * (target.signum() - v.residual);
+            (v.low, v.high) = (cost * target.low, cost * target.high);
+            v.residual = target.y - factor * (target.y - v.residual);
             v.set(factor * v.value);
         }
         self.cost = cost;

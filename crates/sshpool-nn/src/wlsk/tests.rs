@@ -4,6 +4,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use sshpool_data::{Adjacency, EncodedGraph, FeatureRows};
 
+use super::svm::Solver;
 use super::*;
 
 /// Values from GraKeL and scikit-learn, made by `reference/make_fixtures.py`.
@@ -91,7 +92,8 @@ fn worked_kernel_values() {
 
 #[test]
 fn worked_svm_values() {
-    let mut solver = Solver::new(vec![1.0, 0.0, 0.0, 1.0], vec![1.0, -1.0]);
+    let mut solver =
+        Solver::new(vec![1.0, 0.0, 0.0, 1.0], [1.0, -1.0].map(svm::Goal::class).into());
     assert_eq!(solver.solve(10.0, svm::TOLERANCE), Ok((vec![1.0, -1.0], 0.0)));
 }
 
@@ -127,7 +129,8 @@ fn the_solver_matches_scikit_learn_from_warm_starts() {
     for fit in &fixture.fits {
         let mut gram = Gram::new(graphs.iter(), fixture.train);
         (0..=fit.iterations).for_each(|_| gram.add_round());
-        let targets = [fit.class_weights[0], -fit.class_weights[1]].map(f64::from);
+        let targets =
+            [fit.class_weights[0], -fit.class_weights[1]].map(f64::from).map(svm::Goal::class);
         let targets = pair.iter().map(|&graph| targets[fixture.graphs[graph].class]).collect();
         let mut solver = Solver::new(gram.matrix(&pair), targets);
         for earlier in [3.0, 0.1] {
@@ -241,4 +244,16 @@ fn what_cannot_be_fitted_is_an_error() {
     check(&[1.0], &[a, a], &[b], 1.0, "two classes");
     check(&[1.0], &[a, b], &[a], 0.0, "weight for class 1");
     check(&[1.0], &[a, b].repeat(MAX_GRAPHS / 2), &[a], 1.0, "at most 12000 graphs");
+}
+
+#[test]
+fn regression_fits_exactly_or_as_far_as_the_cost_allows() {
+    // With K = I, f(G_i) = b_i + bias, and the b add up to 0.
+    let identity = vec![1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
+    let mut solver = Solver::new(identity, [-2.0, 0.5, 4.5].map(svm::Goal::number).into());
+    for (cost, expected) in [(1.0, [-1.0, 0.0, 1.0, 0.5]), (10.0, [-3.0, -0.5, 3.5, 1.0])] {
+        let (values, bias) = solver.solve(cost, 1e-9).unwrap();
+        let found = [values, vec![bias]].concat();
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6), "{found:?}");
+    }
 }

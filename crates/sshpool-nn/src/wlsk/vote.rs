@@ -1,12 +1,12 @@
 //! Many classes from two-class machines: one per pair of classes, and a majority vote.
 
 /// Sets how sure a decision value is taken to be: a graph on the margin gets 88%.
-const SLOPE: f64 = 2.0;
+pub const SLOPE: f64 = 2.0;
 
 /// The SVM of one pair of classes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Machine {
-    /// The class of a decision of zero or more, and the other, higher one.
+    /// The class of a decision of zero or more, and the other, higher one; or a target, twice.
     pub classes: [usize; 2],
     /// Each support graph with its coefficient.
     pub support: Vec<(usize, f64)>,

@@ -52,7 +52,7 @@ pub(super) fn scores(study: &Results, key: &str, options: &ReportOptions) -> Vec
     for cell in &study.cells {
         for (value, among) in candidates_by_value(cell, key) {
             let score = Estimate::new(cell, |outer| {
-                options.score(&outer.fits[outer.best_of(&among, cell.model.metric)?])
+                options.score(cell, &outer.fits[outer.best_of(&among, cell.model.metric)?])
             });
             let (dataset, model) = (cell.data.record.name.clone(), cell.model.name.clone());
             scores.push(SettingScore {

@@ -6,7 +6,7 @@ use sshpool_data::summary::mean;
 use super::summary::{fold_values, units};
 use super::{CellResult, ReportOptions};
 use crate::results::{Cell, Results};
-use crate::{Metric, stats};
+use crate::stats;
 
 /// A model's mean rank, 1 being best, over the data sets on which every model is complete.
 #[derive(Clone, Debug, Serialize)]
@@ -42,9 +42,9 @@ pub struct Comparison {
     pub p_holm: f64,
 }
 
-pub(super) fn ranks(study: &Results, results: &[CellResult], metric: Metric) -> Vec<Rank> {
+pub(super) fn ranks(study: &Results, results: &[CellResult]) -> Vec<Rank> {
     let ranked = |row: &[CellResult]| {
-        let merits = row.iter().map(|cell| cell.means.get(metric).map(|value| metric.merit(value)));
+        let merits = row.iter().map(|cell| Some(cell.metric.merit(cell.means.get(cell.metric)?)));
         let merits: Vec<f64> = merits.collect::<Option<_>>()?;
         (merits.len() == study.models.len() && merits.len() > 1).then(|| stats::ranks(&merits))
     };
@@ -60,7 +60,8 @@ pub(super) fn ranks(study: &Results, results: &[CellResult], metric: Metric) -> 
 pub(super) fn pairs(study: &Results, options: &ReportOptions) -> Vec<Comparison> {
     let mut all = Vec::new();
     for cells in study.cells.chunk_by(|a, b| a.data.record.name == b.data.record.name) {
-        let scored = |cell| Some((cell, fold_values(cell, |outer| options.score(outer.winner()))?));
+        let scored =
+            |cell| Some((cell, fold_values(cell, |outer| options.score(cell, outer.winner()))?));
         let cells: Vec<(&Cell, Vec<f64>)> = cells.iter().filter_map(scored).collect();
         let start = all.len();
         for (i, first) in cells.iter().enumerate() {

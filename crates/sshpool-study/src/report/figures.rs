@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::chart::{Chart, Point, Series};
 use super::summary::means_by_place;
 use super::table::one_line;
-use super::{CellResult, Report, by_setting};
+use super::{CellResult, Report, by_setting, scale};
 use crate::keys::show;
 use crate::record::FitBody;
 use crate::results::{Cell, Source};
@@ -87,7 +87,7 @@ impl Report {
         let values = by_setting::in_order(scores.iter().map(|point| &point.value));
         let template =
             Chart::new(key, &self.score_name(), values.iter().map(|value| show(value)).collect());
-        self.charts(&template, |cell| {
+        let mut charts = self.charts(&template, |cell| {
             let point = |(x, &value)| {
                 let own = |point: &&&by_setting::SettingScore| {
                     (&point.dataset, &point.model, &point.value)
@@ -96,12 +96,14 @@ impl Report {
                 let score = scores.iter().find(own)?.score;
                 Some(Point {
                     x,
-                    y: score.mean? * self.scale(),
-                    error: score.std_error.unwrap_or(0.0) * self.scale(),
+                    y: score.mean? * scale(cell.metric),
+                    error: score.std_error.unwrap_or(0.0) * scale(cell.metric),
                 })
             };
             values.iter().enumerate().filter_map(point).collect()
-        })
+        });
+        charts.iter_mut().for_each(|chart| chart.title = self.dataset_name(&chart.title));
+        charts
     }
 
     pub(super) fn level_charts(&self, plot: &LevelPlot) -> Vec<Chart> {
@@ -141,7 +143,7 @@ impl Report {
                     let rows: Vec<&[f32]> = bodies.iter().map(curve).collect();
                     chart.series.push(self.series(result, mean_curve(&rows, scale)));
                 }
-                if !self.options.validation && data.classes.len() <= MOST_CLASSES {
+                if !self.options.validation && (1..=MOST_CLASSES).contains(&data.classes.len()) {
                     confusions.push(Confusion {
                         model: one_line(&result.label()),
                         counts: confusion(cell, &bodies),

@@ -1,5 +1,6 @@
 //! Tables and plots of a study, made from its folder alone.
 
+mod baseline;
 mod by_setting;
 mod chart;
 mod compare;
@@ -12,14 +13,16 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use sshpool_data::TargetScores;
+use sshpool_data::summary::distinct;
 
 pub use self::compare::{Comparison, Rank};
 pub use self::render::Format;
-pub use self::summary::{CellResult, Chosen};
+pub use self::summary::{CellResult, Chosen, TargetResult};
 pub(crate) use self::table::Table;
 use crate::error::require;
-use crate::record::FitHead;
-use crate::results::Results;
+use crate::record::{DataRecord, FitHead};
+use crate::results::{Cell, Results};
 use crate::store::Store;
 use crate::{Failure, Metric, MetricValues, Result, external};
 
@@ -27,7 +30,10 @@ use crate::{Failure, Metric, MetricValues, Result, external};
 #[derive(Clone, Debug, Default)]
 pub struct ReportOptions {
     /// The score in the tables, ranks, tests and plots. It does not change which configs were chosen.
+    /// A data set whose task lacks it shows its own.
     pub metric: Metric,
+    /// Molecules and numeric targets show the metric that their study had, in place of `metric`.
+    pub by_own_metrics: bool,
     /// Other tools' predictions on the study's folds, in the columns of `predictions.csv`.
     pub with: Vec<PathBuf>,
     /// Compares this model with each of the others, instead of all pairs.
@@ -50,14 +56,25 @@ impl ReportOptions {
         if self.validation { fit.valid } else { fit.test }
     }
 
-    fn score(&self, fit: &FitHead) -> Option<f64> {
-        self.values(fit).get(self.metric)
+    fn targets<'a>(&self, fit: &'a FitHead) -> &'a [TargetScores] {
+        if self.validation { &fit.valid_targets } else { &fit.test_targets }
+    }
+
+    fn metric_on(&self, data: &DataRecord) -> Metric {
+        let own = data.metric.filter(|_| self.by_own_metrics);
+        let mut wishes = own.into_iter().chain([self.metric]).chain(data.metric);
+        wishes.find(|metric| metric.suits(data.task)).unwrap_or(Metric::of_task(data.task)[0])
+    }
+
+    fn score(&self, cell: &Cell, fit: &FitHead) -> Option<f64> {
+        self.values(fit).get(self.metric_on(&cell.data.record))
     }
 }
 
 /// A study's results and their statistics. It serialises to the JSON report.
 #[derive(Serialize)]
 pub struct Report {
+    /// That of every data set, if they have the same; each result has its own.
     metric: Metric,
     scored_on: &'static str,
     /// One for each model on each data set.
@@ -107,12 +124,16 @@ impl Report {
                 known.join(", ")
             );
         }
-        let results: Vec<_> =
-            study.cells.iter().map(|cell| CellResult::new(cell, options)).collect();
+        let mut results = Vec::new();
+        for cells in study.cells.chunk_by(|a, b| a.data.record.name == b.data.record.name) {
+            let baseline = baseline::of_each_fold(&cells[0].data, options);
+            results.extend(cells.iter().map(|cell| CellResult::new(cell, &baseline, options)));
+        }
+        let metrics = distinct(results.iter().map(|cell| cell.metric));
         Ok(Self {
-            metric: options.metric,
+            metric: if let [shared] = metrics[..] { shared } else { options.metric },
             scored_on: options.part(),
-            ranks: compare::ranks(&study, &results, options.metric),
+            ranks: compare::ranks(&study, &results),
             comparisons: compare::pairs(&study, options),
             by_setting: keys
                 .iter()
@@ -125,15 +146,48 @@ impl Report {
         })
     }
 
-    /// Losses are shown as they are, and all else in percent.
-    fn scale(&self) -> f64 {
-        if self.metric == Metric::Loss { 1.0 } else { 100.0 }
+    fn metric_of(&self, dataset: &str) -> Metric {
+        let cell = self.results.iter().find(|cell| cell.dataset == dataset);
+        cell.map_or(self.metric, |cell| cell.metric)
+    }
+
+    fn has_one_metric(&self) -> bool {
+        self.results.iter().all(|cell| cell.metric == self.metric)
+    }
+
+    /// A data set's name, with its metric where others have another.
+    fn dataset_name(&self, dataset: &str) -> String {
+        match self.has_one_metric() {
+            true => dataset.into(),
+            false => format!("{dataset}, {}", metric_heading(self.metric_of(dataset))),
+        }
     }
 
     /// Such as "Test accuracy (%)".
     fn score_name(&self) -> String {
         let part = if self.options.validation { "Validation" } else { "Test" };
-        format!("{part} {}", metric_heading(self.metric))
+        format!(
+            "{part} {}",
+            if self.has_one_metric() { metric_heading(self.metric) } else { "score" }
+        )
+    }
+
+    /// The metrics that some fit has, in the order of [`Metric::ALL`].
+    fn metrics_present(&self) -> Vec<Metric> {
+        let fits = || self.study.cells.iter().flat_map(|cell| &cell.finished);
+        let is_present = |metric: &Metric| {
+            fits().any(|outer| self.options.values(outer.winner()).get(*metric).is_some())
+        };
+        Metric::ALL.into_iter().filter(is_present).collect()
+    }
+}
+
+/// Shares are shown in percent, and all else as it is.
+fn scale(metric: Metric) -> f64 {
+    if matches!(metric, Metric::Loss | Metric::Rmse | Metric::Mae | Metric::R2) {
+        1.0
+    } else {
+        100.0
     }
 }
 
@@ -144,5 +198,9 @@ fn metric_heading(metric: Metric) -> &'static str {
         Metric::F1 => "macro F1 (%)",
         Metric::Auc => "ROC AUC (%)",
         Metric::Loss => "loss",
+        Metric::Ap => "average precision (%)",
+        Metric::Rmse => "RMSE",
+        Metric::Mae => "MAE",
+        Metric::R2 => "R²",
     }
 }

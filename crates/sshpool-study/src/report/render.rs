@@ -13,6 +13,10 @@ use crate::error::require;
 use crate::keys::describe;
 use crate::{Error, Metric, MetricValues, Result};
 
+/// The metrics that every CSV report has columns for.
+const ALWAYS: [Metric; 5] =
+    [Metric::Accuracy, Metric::BalancedAccuracy, Metric::F1, Metric::Auc, Metric::Loss];
+
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -149,19 +153,28 @@ impl Report {
     }
 
     /// The score columns; in a validation report their names say so.
-    fn score_columns(&self) -> [String; 5] {
+    fn score_columns(&self, metrics: &[Metric], ending: &str) -> Vec<String> {
         let prefix = if self.options.validation { "valid_" } else { "" };
-        Metric::ALL.map(|metric| format!("{prefix}{}", metric.name().replace('-', "_")))
+        let name = |metric: &Metric| format!("{prefix}{}{ending}", metric.name().replace('-', "_"));
+        metrics.iter().map(name).collect()
+    }
+
+    /// These come last in a row, and only if some fit has them.
+    fn further_metrics(&self) -> Vec<Metric> {
+        self.metrics_present().into_iter().filter(|metric| !ALWAYS.contains(metric)).collect()
     }
 
     fn means_csv(&self) -> Result<String> {
+        let further = self.further_metrics();
         let mut header =
             ["dataset", "model", "fits", "expected_fits", "std_error_over", "seconds_per_fit"]
                 .map(String::from)
                 .to_vec();
-        header.extend(self.score_columns());
-        header.extend(self.score_columns().map(|name| format!("{name}_std_error")));
+        let columns =
+            |metrics| ["", "_std_error"].map(|end| self.score_columns(metrics, end)).concat();
+        header.extend(columns(&ALWAYS));
         header.extend(self.options.test_epoch_leak.then(|| "leak_added_by_best_test_epoch".into()));
+        header.extend(columns(&further));
         let rows = self.results.iter().map(|cell| {
             let mut row = vec![
                 cell.dataset.clone(),
@@ -169,9 +182,12 @@ impl Report {
                 cell.fits.to_string(),
                 cell.expected_fits.to_string(),
             ];
+            let scores =
+                |metrics| [cell.means, cell.std_errors].map(|all| fields(all, metrics)).concat();
             row.extend([cell.std_error_over.clone(), rounded(cell.seconds_per_fit)]);
-            row.extend([cell.means, cell.std_errors].into_iter().flat_map(fields));
+            row.extend(scores(&ALWAYS));
             row.extend(self.options.test_epoch_leak.then(|| rounded(cell.test_epoch_leak)));
+            row.extend(scores(&further));
             row
         });
         csv(header, rows)
@@ -181,8 +197,10 @@ impl Report {
         let mut header = ["dataset", "model", "repeat", "fold", "settings", "best_epoch"]
             .map(String::from)
             .to_vec();
-        header.extend(self.score_columns());
+        let further = self.further_metrics();
+        header.extend(self.score_columns(&ALWAYS, ""));
         header.extend(self.options.test_epoch_leak.then(|| "leak_best_test_epoch_accuracy".into()));
+        header.extend(self.score_columns(&further, ""));
         let mut fits = Vec::new();
         for cell in &self.study.cells {
             let key = self.options.plot.as_deref().unwrap_or_default();
@@ -208,8 +226,9 @@ impl Report {
                 settings.unwrap_or_default(),
                 fit.best_epoch.to_string(),
             ]);
-            row.extend(fields(self.options.values(fit)));
+            row.extend(fields(self.options.values(fit), &ALWAYS));
             row.extend(self.options.test_epoch_leak.then(|| rounded(fit.best_test_accuracy)));
+            row.extend(fields(self.options.values(fit), &further));
             row
         });
         csv(header, rows)
@@ -220,8 +239,13 @@ fn rounded(value: Option<f64>) -> String {
     value.map(|value| ((value * 1e6).round() / 1e6).to_string()).unwrap_or_default()
 }
 
-fn fields(values: MetricValues) -> [String; 5] {
-    Metric::ALL.map(|metric| rounded(values.get(metric)))
+fn fields(values: MetricValues, metrics: &[Metric]) -> Vec<String> {
+    let field = |&metric: &Metric| match (metric, values.get(metric)) {
+        // These have the target's units, so any digit may matter.
+        (Metric::Rmse | Metric::Mae, Some(value)) => (value as f32).to_string(),
+        (_, value) => rounded(value),
+    };
+    metrics.iter().map(field).collect()
 }
 
 fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Result<String> {

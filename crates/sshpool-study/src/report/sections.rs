@@ -1,6 +1,7 @@
 //! The report's tables, in words that every format shares.
 
 use serde::Serialize;
+use sshpool_data::figure;
 use sshpool_data::summary::distinct;
 
 use super::chart::Chart;
@@ -35,10 +36,10 @@ fn number(value: Option<f64>, decimals: usize) -> String {
 }
 
 fn score(metric: Metric, value: Option<f64>) -> String {
-    if metric == Metric::Loss {
-        number(value, 3)
-    } else {
-        number(value.map(|value| 100.0 * value), 1)
+    match (metric, value) {
+        (Metric::Rmse | Metric::Mae, Some(value)) => figure(value),
+        (Metric::Loss | Metric::R2, _) => number(value, 3),
+        _ => number(value.map(|value| 100.0 * value), 1),
     }
 }
 
@@ -61,6 +62,7 @@ impl Report {
             self.failed(),
             self.paired_tests(),
             self.details(),
+            self.by_target(),
             self.leak(),
             self.choices(),
         ];
@@ -72,8 +74,9 @@ impl Report {
 
     fn headline(&self) -> Section {
         let datasets = distinct(self.results.iter().map(|cell| cell.dataset.as_str()));
-        let rank_column = self.ranks.first().map(|_| "Average rank");
-        let mut table = Table::new(&["Model"], datasets.iter().copied().chain(rank_column));
+        let names = datasets.iter().map(|dataset| self.dataset_name(dataset));
+        let rank_column = self.ranks.first().map(|_| "Average rank".into());
+        let mut table = Table::new(&["Model"], names.chain(rank_column));
         for (index, model) in self.study.models.iter().enumerate() {
             let entry = |dataset: &&str| {
                 let cell = self
@@ -85,10 +88,24 @@ impl Report {
             let rank = self.ranks.get(index).map(|rank| number(Some(rank.average_rank), 2));
             table.row([model], datasets.iter().map(entry).chain(rank));
         }
+        let has_baseline = self.study.datasets.iter().any(|data| data.record.metric.is_some());
+        if has_baseline {
+            let baseline = |dataset: &&str| {
+                let mut cells = self.results.iter().filter(|cell| cell.dataset == *dataset);
+                score(
+                    self.metric_of(dataset),
+                    cells.find_map(|cell| cell.baseline.get(cell.metric)),
+                )
+            };
+            table.row(["(baseline)"], datasets.iter().map(baseline));
+        }
         let mut note = match &distinct(self.results.iter().map(|cell| &cell.std_error_over))[..] {
             [over] => format!("Mean ± standard error over {over}."),
             _ => "Mean ± standard error over the folds given under Details.".into(),
         };
+        if has_baseline {
+            note += " The baseline always guesses the training graphs' mean or shares.";
+        }
         if let Some(rank) = self.ranks.first().filter(|rank| rank.datasets < datasets.len()) {
             note += &format!(
                 " Ranks cover the {} of {} data sets that every model has completed.",
@@ -104,7 +121,7 @@ impl Report {
 
     fn entry(&self, cell: &CellResult) -> String {
         let (metric, folds) =
-            (self.metric, format!("{} of {} folds", cell.fits, cell.expected_fits));
+            (cell.metric, format!("{} of {} folds", cell.fits, cell.expected_fits));
         match cell.partial_means.map(|means| means.get(metric)) {
             None => estimate(metric, cell.means.get(metric), cell.std_errors.get(metric)),
             Some(None) => format!("incomplete: {folds}"),
@@ -132,7 +149,7 @@ impl Report {
         let mut table = Table::new(&["Data set", "Model", "Against"], figures);
         for test in &self.comparisons {
             let sizes = [
-                score(self.metric, Some(test.difference)),
+                score(self.metric_of(&test.dataset), Some(test.difference)),
                 test.pairs.to_string(),
                 number(Some(test.t), 2),
             ];
@@ -145,12 +162,14 @@ impl Report {
     }
 
     fn details(&self) -> Section {
-        let others = || Metric::ALL.into_iter().filter(|&metric| metric != self.metric);
+        let mut metrics = self.metrics_present();
+        metrics.retain(|&metric| metric != self.metric || !self.has_one_metric());
+        let others = || metrics.iter().copied();
         let headings = others().map(metric_heading).chain(["validation", "epoch", "s/fit"]);
         let mut table = Table::new(&["Data set", "Model", "Over", "Backend"], headings);
         for cell in &self.results {
             let scores = others().map(|metric| score(metric, cell.means.get(metric)));
-            let validation = score(self.metric, cell.validation.get(self.metric));
+            let validation = score(cell.metric, cell.validation.get(cell.metric));
             table.row(
                 [&cell.dataset, &cell.label(), &cell.std_error_over, &cell.backends.join(", ")],
                 scores.chain([
@@ -163,9 +182,37 @@ impl Report {
         let note = format!(
             "Means of the other {} scores, the validation {}, the chosen epoch and the seconds per fit.",
             self.options.part(),
-            metric_heading(self.metric)
+            if self.has_one_metric() { metric_heading(self.metric) } else { "score" }
         );
         Section::new("Details", &note, table)
+    }
+
+    fn by_target(&self) -> Section {
+        let cells = || self.results.iter().filter(|cell| !cell.targets.is_empty());
+        let mut metrics = distinct(cells().flat_map(|cell| Metric::of_task(cell.task)).copied());
+        metrics.retain(|&metric| metric != Metric::Loss);
+        let headings = metrics.iter().map(|&metric| metric_heading(metric)).chain(["Folds"]);
+        let mut table = Table::new(&["Data set", "Model", "Target"], headings);
+        for (cell, target) in
+            cells().flat_map(|cell| cell.targets.iter().map(move |one| (cell, one)))
+        {
+            let entry = |&metric: &Metric| match target.means.get(metric) {
+                None => "-".into(),
+                mean => format!(
+                    "{} ({})",
+                    score(metric, mean),
+                    score(metric, target.baseline.get(metric))
+                ),
+            };
+            let folds = format!("{} of {}", target.folds, cell.fits);
+            table.row(
+                [&cell.dataset, &cell.model, &target.name],
+                metrics.iter().map(entry).chain([folds]),
+            );
+        }
+        let note = "Means, with the baseline's in brackets. In the folds that are not counted, the target has one \
+                    value or none, so it is left out of their AUC, average precision and R².";
+        Section::new("By target", note, table)
     }
 
     fn leak(&self) -> Section {
@@ -210,7 +257,7 @@ impl Report {
                 .cell(&point.dataset, &point.model)
                 .is_some_and(|cell| cell.is_complete());
             let entry = if complete {
-                estimate(self.metric, point.score.mean, point.score.std_error)
+                estimate(self.metric_of(&point.dataset), point.score.mean, point.score.std_error)
             } else {
                 "incomplete".into()
             };

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 use sshpool_data::summary::{distinct, mean, standard_error};
+use sshpool_data::{TargetScores, TaskKind};
 
 use super::ReportOptions;
-use crate::MetricValues;
+use super::baseline::Baseline;
 use crate::record::FitHead;
 use crate::results::{Cell, Outer};
+use crate::{Metric, MetricValues};
 
 /// One model on one data set. Scores are fractions, on the test graphs unless the report is of
 /// validation scores, and are `None` while any fold is missing.
@@ -19,6 +21,10 @@ pub struct CellResult {
     pub dataset: String,
     /// The model.
     pub model: String,
+    /// The data set's task.
+    pub task: TaskKind,
+    /// The score that the tables, ranks and tests show for it.
+    pub metric: Metric,
     /// Mean accuracy over the outer folds.
     pub accuracy: Option<f64>,
     /// Its standard error.
@@ -35,6 +41,11 @@ pub struct CellResult {
     pub means: MetricValues,
     /// The standard error of every metric.
     pub std_errors: MetricValues,
+    /// The means of always guessing the training graphs' mean or shares, on the same folds.
+    pub baseline: MetricValues,
+    /// Each numeric target on its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<TargetResult>,
     /// The chosen fits' mean scores on their validation graphs.
     pub validation: MetricValues,
     /// Only while incomplete: the means of the folds so far.
@@ -57,6 +68,19 @@ pub struct CellResult {
     pub test_epoch_leak: Option<f64>,
 }
 
+/// One target of a complete cell. Each mean is over the folds that have that score.
+#[derive(Clone, Debug, Serialize)]
+pub struct TargetResult {
+    /// The target.
+    pub name: String,
+    /// The folds in which it has two values or more, and so every score.
+    pub folds: usize,
+    /// The model's means.
+    pub means: MetricValues,
+    /// Those of always guessing the training graphs' mean or share.
+    pub baseline: MetricValues,
+}
+
 /// A grid point that won.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Chosen {
@@ -67,7 +91,7 @@ pub struct Chosen {
 }
 
 impl CellResult {
-    pub(super) fn new(cell: &Cell, options: &ReportOptions) -> Self {
+    pub(super) fn new(cell: &Cell, baseline: &Baseline, options: &ReportOptions) -> Self {
         let complete = cell.is_complete();
         let estimate = |value: &dyn Fn(&FitHead) -> Option<f64>| {
             Estimate::new(cell, |outer| value(outer.winner()))
@@ -80,7 +104,26 @@ impl CellResult {
             || cell.finished.iter().filter(|_| !cell.is_external()).flat_map(|outer| &outer.fits);
         let so_far = |metric| mean_of_all(winners().map(|fit| options.values(fit).get(metric)));
         let leak = || estimate(&|fit| Some(fit.best_test_accuracy? - fit.test.accuracy?)).mean;
+        let guessed = |outer: &Outer| &baseline[&(outer.fold.repeat, outer.fold.index)];
+        let target = |(at, name): (usize, &String)| {
+            let own: Vec<_> = winners().filter_map(|fit| options.targets(fit).get(at)).collect();
+            let blind: Vec<_> =
+                cell.finished.iter().map(|outer| &guessed(outer).targets[at]).collect();
+            TargetResult {
+                name: name.clone(),
+                folds: own.iter().filter(|scores| scores.auc.or(scores.r2).is_some()).count(),
+                means: target_means(&own),
+                baseline: target_means(&blind),
+            }
+        };
+        let names = cell.data.record.targets.iter().filter(|_| complete);
         Self {
+            task: cell.data.record.task,
+            metric: options.metric_on(&cell.data.record),
+            baseline: MetricValues::from_fn(|metric| {
+                Estimate::new(cell, |outer| guessed(outer).value(metric)).mean
+            }),
+            targets: names.enumerate().map(target).collect(),
             dataset: cell.data.record.name.clone(),
             model: cell.model.name.clone(),
             accuracy: means.accuracy,
@@ -157,6 +200,12 @@ fn describe_units(cell: &Cell) -> String {
         (None, folds, 1) => format!("{folds} fixed folds"),
         (None, folds, repeats) => format!("{folds} fixed folds, each the mean of {repeats} seeds"),
     }
+}
+
+fn target_means(folds: &[&TargetScores]) -> MetricValues {
+    MetricValues::from_fn(|metric| {
+        mean_of_all(folds.iter().filter_map(|scores| scores.value(metric)).map(Some))
+    })
 }
 
 fn mean_of_all(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {

@@ -117,6 +117,7 @@ pub(super) fn latex(text: &str) -> String {
         '>' => "\\textgreater{}".into(),
         '|' => "\\textbar{}".into(),
         '"' => "\\texttt{\"}".into(),
+        '²' => "$^2$".into(),
         '±' => "$\\pm$".into(),
         // The end of the row before would take these as its options.
         '[' | ']' | '*' => format!("{{{c}}}"),

@@ -114,11 +114,7 @@ impl Store {
     pub fn datasets(&self) -> Result<Vec<Listed<DataRecord>>> {
         let all: Vec<Listed<DataRecord>> = list(&self.root.join("datasets"))?;
         for Listed { record: data, .. } in &all {
-            let known = data.labels.iter().flatten().all(|&class| class < data.classes.len());
-            if !known
-                || data.ids.len() != data.labels.len()
-                || !(1..=data.ids.len()).contains(&data.folds)
-            {
+            if !data.is_sound() {
                 return Err(damaged(&self.data_path(&data.name), "its counts disagree"));
             }
         }
@@ -143,8 +139,10 @@ impl Store {
         }
         let path = self.folds_path(&data.name, repeat);
         let Some(folds) = read_json::<Vec<Outer>>(&path)? else { return Ok(None) };
-        let labelled = |&graph: &usize| data.labels.get(graph).is_some_and(Option::is_some);
-        if folds.len() != data.folds || !folds.iter().flat_map(|fold| &fold.test).all(labelled) {
+        let labelled = |&graph: &usize| data.target(graph).is_some();
+        let mut graphs =
+            folds.iter().flat_map(|fold| fold.test.iter().chain(&fold.model_selection[0].train));
+        if folds.len() != data.folds || !graphs.all(labelled) {
             return Err(damaged(&path, "its folds do not fit the data set"));
         }
         let split = |Outer { test, model_selection: [inner] }| Split {

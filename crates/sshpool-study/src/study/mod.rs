@@ -152,7 +152,7 @@ impl<'a> Study<'a> {
             .extend(first.warnings.iter().map(|warning| format!("{}: {warning}", record.name)));
         let mut folds = Vec::new();
         for repeat in 0..spec.repeats {
-            let same = repeat == 0 || spec.splits.is_some();
+            let same = repeat == 0 || spec.has_fixed_folds();
             let splits =
                 if same { first.splits.clone() } else { spec.folds_of(dataset, repeat)?.splits };
             folds.extend(Fold::all(&record, repeat, splits));

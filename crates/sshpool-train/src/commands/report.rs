@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use sshpool_study::{Format, Metric, Report, ReportOptions};
+use sshpool_data::summary::distinct;
+use sshpool_study::{CellResult, Format, Metric, Report, ReportOptions};
 
-use crate::output::Destination;
+use crate::output::{Destination, note};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -16,9 +17,9 @@ pub struct Options {
     /// [default: by the ending of --out, else text]
     #[arg(long, conflicts_with = "json")]
     format: Option<Format>,
-    /// The score to tabulate and compare
-    #[arg(long, default_value_t)]
-    metric: Metric,
+    /// The score to tabulate and compare [default: accuracy; for molecules and numbers, the study's]
+    #[arg(long)]
+    metric: Option<Metric>,
     /// Add another tool's predictions on the same folds
     #[arg(long, value_name = "FILE")]
     with: Vec<PathBuf>,
@@ -55,8 +56,25 @@ pub fn run(options: Options) -> Result<()> {
         if destination.json { Format::Json } else { format.or(by_ending).unwrap_or(Format::Text) };
     let report = Report::open(
         &folder,
-        &ReportOptions { metric, with, against, plot, test_epoch_leak, validation },
+        &ReportOptions {
+            metric: metric.unwrap_or_default(),
+            by_own_metrics: metric.is_none(),
+            with,
+            against,
+            plot,
+            test_epoch_leak,
+            validation,
+        },
     )?;
+    let lacks = |cell: &&CellResult| metric.is_some_and(|asked| asked != cell.metric);
+    let others =
+        report.results.iter().filter(lacks).map(|cell| (&cell.dataset, cell.task, cell.metric));
+    for (dataset, task, shown) in distinct(others) {
+        note(format_args!(
+            "{dataset} shows {shown}, as {task} has no {}",
+            metric.unwrap_or_default()
+        ));
+    }
     let text = report.render(format)?;
     destination.write(|out| Ok(writeln!(out, "{}", text.trim_end())?))
 }

@@ -5,8 +5,8 @@ mod page;
 
 use anyhow::{Context, Result};
 pub use page::render;
-use page::{Explanation, Level};
-use sshpool_data::Dataset;
+use page::{Explanation, Level, TargetPrediction};
+use sshpool_data::{Dataset, TaskKind};
 use sshpool_nn::{Classifier, LevelTrace};
 use sshpool_ops::values;
 
@@ -18,13 +18,26 @@ pub fn explanation(
     let graph = &dataset.graphs()[position];
     let (prediction, trace) =
         classifier.trace(dataset, position).with_context(|| format!("graph {}", graph.id()))?;
+    let task = classifier.description().task();
+    let has_classes = task.kind() == TaskKind::Multiclass;
+    let target = |at: usize| TargetPrediction {
+        name: task.names()[at].clone(),
+        prediction: prediction.values()[at],
+        measured: graph.targets().get(at).copied().filter(|value| !value.is_nan()),
+    };
     Ok(Explanation {
         graph: graph.id().into(),
         model: classifier.description().method.clone(),
         label: graph.label().map(String::from),
-        prediction: classifier.classes()[prediction.class()].clone(),
+        task: task.kind(),
+        prediction: classifier.classes().get(prediction.class()).cloned(),
         classes: classifier.classes().to_vec(),
-        probabilities: prediction.probabilities,
+        probabilities: if has_classes { prediction.values().to_vec() } else { Vec::new() },
+        targets: if has_classes {
+            Vec::new()
+        } else {
+            Vec::from_iter((0..task.outputs()).map(target))
+        },
         node_ids: (0..graph.node_count()).map(|node| graph.node_id(node)).collect(),
         edges: graph.adjacency().edges().collect(),
         attention: trace.attention,

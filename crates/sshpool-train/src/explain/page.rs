@@ -5,6 +5,7 @@ mod figure;
 use anyhow::{Result, ensure};
 use minijinja::{Environment, UndefinedBehavior, context};
 use serde::Serialize;
+use sshpool_data::{TaskKind, figure};
 
 use figure::{Figure, Stage};
 
@@ -22,8 +23,13 @@ pub struct Explanation {
     pub model: String,
     /// The graph's own class, where the data gives one.
     pub label: Option<String>,
-    /// The predicted class.
-    pub prediction: String,
+    /// What the model predicts.
+    pub task: TaskKind,
+    /// The predicted class, if the task has classes.
+    pub prediction: Option<String>,
+    /// Or else the prediction of each target.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<TargetPrediction>,
     /// The model's classes.
     pub classes: Vec<String>,
     /// The probability of each class.
@@ -36,6 +42,16 @@ pub struct Explanation {
     pub attention: Option<Vec<f32>>,
     /// The pooling levels, finest first.
     pub levels: Vec<Level>,
+}
+
+/// One numeric target of the graph.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct TargetPrediction {
+    pub name: String,
+    /// A value, or the probability of a 1.
+    pub prediction: f32,
+    /// What the data gives.
+    pub measured: Option<f64>,
 }
 
 /// One pooling step, from the nodes of the level before to coarse nodes.
@@ -69,6 +85,10 @@ pub fn render(explanation: &Explanation) -> Result<String> {
     let classes: Vec<_> = (explanation.classes.iter().zip(&explanation.probabilities))
         .map(|(name, p)| context! { name, percent => format!("{:.1}", 100.0 * p) })
         .collect();
+    let target = |TargetPrediction { name, prediction, measured }: &TargetPrediction| {
+        let measured = measured.map_or("-".into(), |value| value.to_string());
+        context! { name, measured, prediction => figure((*prediction).into()) }
+    };
     let attention = explanation.attention.as_ref().map(|attention| {
         ranked(0..attention.len(), attention)
             .map(|node| (&explanation.node_ids[node], percent(attention[node])))
@@ -84,7 +104,9 @@ pub fn render(explanation: &Explanation) -> Result<String> {
         graph => explanation.graph,
         model => explanation.model,
         label => explanation.label,
+        task => explanation.task,
         prediction => explanation.prediction,
+        targets => Vec::from_iter(explanation.targets.iter().map(target)),
         nodes => explanation.node_ids.len(),
         edges => explanation.edges.len(),
         classes, attention, input, levels,
@@ -190,7 +212,9 @@ mod tests {
             graph: "g7".into(),
             model: "sshpool".into(),
             label: Some("inactive".into()),
-            prediction: "active".into(),
+            task: TaskKind::Multiclass,
+            prediction: Some("active".into()),
+            targets: Vec::new(),
             classes: names(&["active", "inactive"]),
             probabilities: vec![0.75, 0.25],
             node_ids: names(&["a", "b", "c", "d"]),
@@ -241,7 +265,7 @@ mod tests {
             graph: text(),
             model: text(),
             label: Some(text()),
-            prediction: text(),
+            prediction: Some(text()),
             classes: vec![text(); 2],
             node_ids: vec![text(); 4],
             ..path()

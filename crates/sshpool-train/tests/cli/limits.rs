@@ -63,6 +63,13 @@ fn large_graphs_fit_because_a_cap_keeps_them_apart() {
 }
 
 #[test]
+fn a_limit_that_is_no_number_is_an_error() {
+    let lab = Lab::new();
+    let output = lab.command("inspect").env("SSHPOOL_MEMORY_GB", "40GB").output();
+    Said::of("inspect", output.unwrap()).mentions(&["error: ", "`40GB`", "gigabytes"]);
+}
+
+#[test]
 fn a_model_that_cannot_run_does_not_block_a_study() {
     let lab = Lab::new();
     write_with(&lab, [star(40_000)]);

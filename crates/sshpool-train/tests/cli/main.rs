@@ -8,6 +8,7 @@ mod every_model;
 #[cfg(target_os = "linux")]
 mod limits;
 mod model_file;
+mod molecules;
 #[cfg(target_os = "linux")]
 mod outside;
 mod prediction;
@@ -17,4 +18,5 @@ mod studies;
 mod support;
 #[cfg(unix)]
 mod survival;
+mod tasks;
 mod training;

@@ -26,9 +26,10 @@ fn probabilities(csv: &str) -> Vec<Vec<f64>> {
 fn every_model_predicts_as_it_did() {
     let mut covered = Vec::new();
     for lab in versions() {
+        let graphs = if lab.path("graphs.smi").exists() { "graphs.smi" } else { "graphs.jsonl" };
         for model in files_under(&lab.path("models")) {
             let name = model.file_stem().unwrap().to_str().unwrap();
-            let now = lab.ok(&format!("predict models/{name}.safetensors --dataset graphs.jsonl"));
+            let now = lab.ok(&format!("predict models/{name}.safetensors --dataset {graphs}"));
             let then = lab.text(&format!("predictions/{name}.csv"));
             println!("{name}");
             assert_eq!(rows(&now.stdout)[0], rows(&then)[0]);

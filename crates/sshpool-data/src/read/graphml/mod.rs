@@ -15,7 +15,7 @@ use super::{
     Format,
     documents::read_documents,
     files::{Entry, Files},
-    named::{Attributes, Nodes},
+    named::Nodes,
     stream::{LineFeeds, utf8},
     vector,
 };
@@ -74,20 +74,15 @@ impl Owner {
 
 struct Parser<'a> {
     builder: &'a mut DatasetBuilder,
-    attributes: &'a mut Attributes,
     keys: Vec<Key>,
     open: Vec<Open>,
     nodes: Option<Nodes>,
     text: String,
 }
 
-fn read_file(
-    entry: &Entry,
-    builder: &mut DatasetBuilder,
-    attributes: &mut Attributes,
-) -> Result<()> {
+fn read_file(entry: &Entry, builder: &mut DatasetBuilder) -> Result<()> {
     let (keys, open, nodes, text) = Default::default();
-    let mut parser = Parser { builder, attributes, keys, open, nodes, text };
+    let mut parser = Parser { builder, keys, open, nodes, text };
     entry.with_text(|text| {
         let mut reader = Reader::from_reader(BufReader::new(LineFeeds::new(text)));
         reader.config_mut().expand_empty_elements = true;
@@ -256,21 +251,21 @@ impl Parser<'_> {
         let builder = &mut *self.builder;
         let value = match (owner, builder.has_first_rules()) {
             (Owner::Graph(graph), true) => {
-                return self.attributes.set(builder, graph, name, &[text]);
+                return builder.set_attribute(graph, name, &[text]);
             }
             (Owner::Row(..), true) => key.value_by_first_rules(text),
             (_, false) => key.value(text.trim()),
         };
         match (owner, value) {
             (Owner::Graph(graph), Value::One(value)) => {
-                self.attributes.set(builder, graph, name, &[value])
+                builder.set_attribute(graph, name, &[value])
             }
             // A group may be named `12 3`, and a class too.
             (Owner::Graph(graph), Value::Many(_)) if key.is_string() && !text.contains('[') => {
-                self.attributes.set(builder, graph, name, &[Typed::string(text)])
+                builder.set_attribute(graph, name, &[Typed::string(text)])
             }
             (Owner::Graph(graph), Value::Many(values)) => {
-                self.attributes.set(builder, graph, name, &values)
+                builder.set_attribute(graph, name, &values)
             }
             (Owner::Row(side, row), Value::One(value)) => {
                 let declared = if value.is_string { Declared::Text } else { Declared::Nothing };

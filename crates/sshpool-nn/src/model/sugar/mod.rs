@@ -78,7 +78,7 @@ impl Architecture for SugarSettings {
             member_score: Linear::unbiased(d, 1, init),
             ranking: TopKPool::new(d, 1.0, init),
             sketch: Gat::new([d, HEAD_WIDTH], self.sugar.heads, self.attention_dropout, init),
-            output: Linear::new(HEAD_WIDTH, shape.classes, init),
+            output: Linear::output(HEAD_WIDTH, shape.classes, init),
             discriminator: Linear::unbiased(HEAD_WIDTH, HEAD_WIDTH, init),
             share: RunningState::new(init.tensor([1], |_, _| FIRST_SHARE)),
             agent: Arc::new(Mutex::new(Agent::new(self.sugar.step))),

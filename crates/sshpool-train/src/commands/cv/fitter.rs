@@ -51,7 +51,7 @@ impl<'a> Fitter<'a> {
 
     fn job<'b>(&self, asked: &FitJob<'b>) -> Result<Job<'b>, BoxError> {
         let device = self.device.as_ref().ok_or("no device is open")?;
-        let (method, given) = self.settings.on(asked.dataset.name()).resolve(asked.model, &[])?;
+        let (method, given) = self.settings.for_data(asked.dataset).resolve(asked.model, &[])?;
         let mut config = Config::deserialize(asked.config)?;
         // These change no result, so a study does not store them.
         config.train.checkpoint_seconds = given.train.checkpoint_seconds;
@@ -107,11 +107,11 @@ impl Trainer for Fitter<'_> {
         model: &str,
         settings: &[Setting],
     ) -> Result<Value, BoxError> {
-        Ok(json!(self.settings.on(dataset.name()).resolve(model, settings)?.1))
+        Ok(json!(self.settings.for_data(dataset).resolve(model, settings)?.1))
     }
 
     fn spec_on(&self, dataset: &Dataset, _: &StudySpec) -> Result<StudySpec, BoxError> {
-        Ok(self.settings.on(dataset.name()).study()?)
+        Ok(self.settings.for_data(dataset).study()?)
     }
 
     fn reads(&self, model: &str, key: &str) -> bool {

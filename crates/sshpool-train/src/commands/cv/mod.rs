@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use fitter::Fitter;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
@@ -39,6 +39,9 @@ pub struct Options {
     /// Folds in each repeat [default: 10]
     #[arg(long)]
     folds: Option<usize>,
+    /// Repeat the data's own split with other seeds, in place of folds
+    #[arg(long, conflicts_with_all = ["folds", "splits"])]
+    own_split: bool,
     /// Repeats of the cross-validation [default: 1]
     #[arg(long)]
     repeats: Option<usize>,
@@ -71,6 +74,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     set_if_given(&mut settings, "study.models", options.model.as_deref().map(trimmed))?;
     set_if_given(&mut settings, "study.folds", options.folds)?;
     set_if_given(&mut settings, "study.repeats", options.repeats)?;
+    set_if_given(&mut settings, "study.own_split", options.own_split.then_some(true))?;
     if let Some(folder) = &options.fit.out
         && Study::format_of(folder)? == Some(1)
     {
@@ -103,9 +107,8 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     let study = study
         .inspect_err(|_| drop(options.fit.out.is_none().then(|| std::fs::remove_dir(&folder))))?;
     warn_all(study.warnings());
-    let names: Vec<_> = datasets.iter().map(Dataset::name).collect();
-    warn_all(settings.unread(&names, &spec.single_changes()?)?);
-    let own_specs = names.iter().map(|name| settings.on(name).study::<StudySpec>());
+    warn_all(settings.unread(&Vec::from_iter(&datasets), &spec.single_changes()?)?);
+    let own_specs = datasets.iter().map(|dataset| settings.for_data(dataset).study::<StudySpec>());
     let own_specs = own_specs.collect::<Result<Vec<_>, _>>()?;
     let asks_for_folds =
         own_specs.iter().filter(|own| options.folds.is_some() || own.folds != spec.folds);
@@ -130,7 +133,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         warnings.into_iter().for_each(note);
         return if options.fit.json { print_json(&submission) } else { print(submission) };
     }
-    // A table shows one metric: that of every data set, or else the study's own.
+    // Graphs with classes share one metric: that of them all, or else the study's own.
     let metrics = distinct(own_specs.iter().map(|own| own.metric));
     let metric = if let [shared] = metrics[..] { shared } else { spec.metric };
     run_here(study, &fitter, metric, &folder, options)
@@ -143,13 +146,18 @@ fn trimmed(names: &[String]) -> Vec<&str> {
 /// Prints each distinct note on features once. Each fit then makes its own from its training graphs.
 fn say_what_is_used(settings: &Settings, spec: &StudySpec, datasets: &[Dataset]) -> Result<()> {
     for (position, dataset) in datasets.iter().enumerate() {
+        dataset.check_trainable()?;
+        note(format_args!("{}: task: {}", dataset.name(), dataset.task_in_words()));
         let mut groups: Vec<(FeatureConfig, Vec<&str>)> = Vec::new();
         for name in &spec.models {
             let variant = spec.variants.get(name);
             let changes: Vec<Setting> =
                 variant.iter().flat_map(|variant| variant.set.clone()).collect();
             let model = variant.map_or(name, |variant| &variant.model);
-            let (method, config) = settings.on(dataset.name()).resolve(model, &changes)?;
+            let (method, config) = settings
+                .for_data(dataset)
+                .resolve(model, &changes)
+                .with_context(|| dataset.name().to_owned())?;
             if position == 0 {
                 note_place_of(name, &method);
             }
@@ -158,7 +166,6 @@ fn say_what_is_used(settings: &Settings, spec: &StudySpec, datasets: &[Dataset])
                 None => groups.push((config.features, vec![name])),
             }
         }
-        dataset.check_trainable()?;
         for (features, models) in &groups {
             let notes = FeatureEncoder::fit(dataset, &dataset.usable(), features)?.notes(dataset);
             notes.iter().for_each(|text| {
@@ -200,6 +207,7 @@ fn run_here(
     let run = run?;
     let report = run.report(&ReportOptions {
         metric,
+        by_own_metrics: true,
         validation: options.validation,
         ..Default::default()
     })?;

@@ -50,8 +50,12 @@ impl Options {
 
     /// The data set in chunks, whose warnings are printed as they come.
     pub fn chunks(&self, model: &Model) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
-        let chunks =
-            model.read(&self.data.catalog(), &self.dataset, self.data.target.as_deref())?;
+        let chunks = model.read(
+            &self.data.catalog(),
+            &self.dataset,
+            &self.data.target,
+            self.data.skip_bad,
+        )?;
         let mut said = BTreeSet::new();
         Ok(chunks.map(move |chunk| {
             let chunk = chunk?;
@@ -71,26 +75,33 @@ pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()
     let classifier = model.classifier();
     let has_vectors = classifier.model().predictor().has_embeddings();
     ensure!(
-        has_vectors || product == Product::Classes,
+        has_vectors || product == Product::Predictions,
         "{} has no graph vectors",
         classifier.description().method
     );
-    let (mut unseen, mut score) = (Unseen::default(), RunningScore::new(classifier.classes()));
+    let task = model.task();
+    let (mut unseen, mut score, mut skipped) = (Unseen::default(), RunningScore::new(&*task), 0);
     let chunks = options.chunks(&model)?;
     options.destination.write(|out| {
-        let mut rows = Rows::new(out, product, classifier.classes(), options.destination.json);
+        let mut rows = Rows::new(out, product, &*task, options.destination.json);
         for chunk in chunks {
             let chunk = chunk?;
             let predictions = options.on_threads(|| classifier.predict(&chunk))?;
             unseen.merge(predictions.unseen);
+            rows.repeats_smiles = chunk.is_molecules();
             for (graph, prediction) in chunk.graphs().iter().zip(&predictions.graphs) {
-                rows.add(graph.id(), prediction.as_ref())?;
-                score.add(graph.label(), prediction.as_ref());
+                rows.add(graph, prediction.as_ref())?;
+                score.add(graph, prediction.as_ref());
+                skipped += usize::from(graph.is_skipped());
             }
         }
         rows.finish()
     })?;
     warn_all(unseen.warnings());
-    score.in_words().filter(|_| product == Product::Classes).into_iter().for_each(note);
+    warn_all(
+        (skipped > 0)
+            .then(|| format!("{skipped} of the graphs could not be read; their rows are empty")),
+    );
+    score.in_words().filter(|_| product == Product::Predictions).into_iter().for_each(note);
     Ok(())
 }

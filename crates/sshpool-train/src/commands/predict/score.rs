@@ -1,67 +1,77 @@
-//! The score of predictions on graphs that came with labels, in bounded memory.
+//! The score of predictions on graphs that came with targets, in bounded memory.
 
 use std::collections::BTreeSet;
 
-use sshpool_fit::{Prediction, Scores};
+use sshpool_data::{Graph, Target, Task, TaskKind};
+use sshpool_fit::Prediction;
 
-use crate::commands::train::in_words;
+use crate::scores::in_words;
 
-/// AUC needs every probability; past this many only the accuracy is kept.
+/// AUC needs every prediction. Past this many, only the accuracy of classes is kept.
 const MOST_KEPT: usize = 50_000;
 const MOST_NAMED: usize = 50;
 
 pub struct RunningScore<'a> {
-    classes: &'a [String],
+    task: &'a dyn Task,
     /// The first distinct labels of the data.
     seen: BTreeSet<String>,
-    has_unknown: bool,
+    /// Why the first graph that does not suit the task does not.
+    mismatch: Option<String>,
     graphs: usize,
     correct: usize,
-    kept: (Vec<usize>, Vec<Vec<f32>>),
+    kept: (Vec<Target>, Vec<Vec<f32>>),
 }
 
 impl<'a> RunningScore<'a> {
-    pub fn new(classes: &'a [String]) -> Self {
-        Self {
-            classes,
-            seen: BTreeSet::new(),
-            has_unknown: false,
-            graphs: 0,
-            correct: 0,
-            kept: Default::default(),
+    pub fn new(task: &'a dyn Task) -> Self {
+        let (seen, kept) = Default::default();
+        Self { task, seen, mismatch: None, graphs: 0, correct: 0, kept }
+    }
+
+    pub fn add(&mut self, graph: &Graph, prediction: Option<&Prediction>) {
+        let Some(prediction) = prediction else { return };
+        let target = self.task.target(graph);
+        if self.seen.len() < MOST_NAMED || (target.is_err() && self.mismatch.is_none()) {
+            self.seen.extend(graph.label().map(String::from));
+        }
+        match target {
+            Ok(None) => {}
+            Err(cause) => drop(self.mismatch.get_or_insert_with(|| cause.to_string())),
+            Ok(Some(target)) => {
+                self.graphs += 1;
+                self.correct += usize::from(target == Target::Class(prediction.class()));
+                if self.graphs <= MOST_KEPT {
+                    self.kept.0.push(target);
+                    self.kept.1.push(prediction.values().to_vec());
+                }
+            }
         }
     }
 
-    pub fn add(&mut self, label: Option<&str>, prediction: Option<&Prediction>) {
-        let Some((label, prediction)) = label.zip(prediction) else { return };
-        let class = self.classes.iter().position(|class| class == label);
-        if self.seen.len() < MOST_NAMED || (class.is_none() && !self.has_unknown) {
-            self.seen.insert(label.into());
-        }
-        let Some(class) = class else { return self.has_unknown = true };
-        self.graphs += 1;
-        self.correct += usize::from(prediction.class() == class);
-        if self.graphs <= MOST_KEPT {
-            self.kept.0.push(class);
-            self.kept.1.push(prediction.probabilities.clone());
-        }
-    }
-
-    /// `None` if no graph had a label.
+    /// `None` if no graph had a target.
     pub fn in_words(&self) -> Option<String> {
-        if self.has_unknown {
-            let more = if self.classes.len() > MOST_NAMED { " and more" } else { "" };
-            let ours = self.classes[..self.classes.len().min(MOST_NAMED)].join(", ") + more;
-            let theirs = Vec::from_iter(self.seen.clone()).join(", ");
-            return Some(format!(
-                "warning: no score, as the model's classes are {ours}, and the data has {theirs}"
-            ));
+        let (graphs, has_classes) = (self.graphs, self.task.kind() == TaskKind::Multiclass);
+        if let Some(cause) = &self.mismatch {
+            let cause = if has_classes { &self.both_lists() } else { cause };
+            return Some(format!("warning: no score, as {cause}"));
         }
-        let score = match self.graphs {
+        let kept = || in_words(&self.task.scores(&self.kept.0, &self.kept.1));
+        Some(match graphs {
             0 => return None,
-            1..=MOST_KEPT => in_words(&Scores::new(self.classes.len(), &self.kept.0, &self.kept.1)),
-            _ => format!("accuracy {:.1}%", 100.0 * self.correct as f64 / self.graphs as f64),
-        };
-        Some(format!("Score on {} labelled graphs: {score}", self.graphs))
+            1..=MOST_KEPT => format!("Score on {graphs} labelled graphs: {}", kept()),
+            _ if has_classes => {
+                let accuracy = 100.0 * self.correct as f64 / graphs as f64;
+                format!("Score on {graphs} labelled graphs: accuracy {accuracy:.1}%")
+            }
+            _ => format!("Score on the first {MOST_KEPT} of {graphs} labelled graphs: {}", kept()),
+        })
+    }
+
+    fn both_lists(&self) -> String {
+        let classes = self.task.names();
+        let more = if classes.len() > MOST_NAMED { " and more" } else { "" };
+        let ours = classes[..classes.len().min(MOST_NAMED)].join(", ") + more;
+        let theirs = Vec::from_iter(self.seen.clone()).join(", ");
+        format!("the model's classes are {ours}, and the data has {theirs}")
     }
 }

@@ -12,13 +12,13 @@ use sshpool_fit::{Backend, Error, Fit, Fitted, Job};
 use sshpool_nn::{Classifier, Method};
 use sshpool_study::StudySpec;
 use summary::Summary;
-pub use summary::in_words;
 
 use crate::display::shown;
 use crate::options::FitOptions;
 use crate::output::{
     fresh_run_folder, note, note_place_of, open_and_name, print, print_json, warn_all,
 };
+use crate::scores::in_words;
 use crate::signals;
 
 #[derive(Debug, clap::Args)]
@@ -54,7 +54,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     let overwrite =
         given.as_ref().map_or(Ok(force), |folder| folder.may_overwrite(force, options.resume))?;
     let dataset = data.load_with(&name, &config.data)?;
-    let mut job = shown(fit, options.fit.json).plan(&dataset)?;
+    let mut job = shown(fit, dataset.task_kind(), options.fit.json).plan(&dataset)?;
     let folder = match given {
         Some(folder) => folder,
         None => RunFolder(fresh_run_folder(dataset.name(), true)?),

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde::Serialize;
-use sshpool_fit::{Backend, Epoch, Fitted, Job, Metric, Scores, Split};
+use sshpool_fit::{Backend, Epoch, Fitted, Job, Metric, Scores, Split, TaskKind};
 
 use crate::output::place_of;
+use crate::scores::{in_words, write_confusion, write_targets};
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -16,13 +17,19 @@ pub struct Summary {
     model: &'static str,
     backend: String,
     device: String,
+    task: TaskKind,
     classes: Vec<String>,
+    /// The names of numeric targets.
+    targets: Vec<String>,
     graphs: Counts,
     metric: Metric,
     best_epoch: usize,
     test_accuracy: Option<f64>,
     valid: Scores,
     test: Option<Scores>,
+    /// The scores of always guessing the training graphs' mean or shares.
+    valid_baseline: Scores,
+    test_baseline: Option<Scores>,
     live_clusters: Vec<f64>,
     epochs: Vec<Epoch>,
     /// Of the fit: features, every epoch, and the test.
@@ -51,13 +58,17 @@ impl Summary {
                 true => "the CPU".into(),
                 false => backend.adapter(job.device()).name,
             },
+            task: job.dataset.task_kind(),
+            targets: job.dataset.target_names().to_vec(),
             classes: fitted.model.classes().to_vec(),
             graphs: Counts { train: train.len(), valid: valid.len(), test: test.len() },
-            metric: job.config.train.metric,
+            metric: fitted.metric,
             best_epoch: fitted.best_epoch,
-            test_accuracy: fitted.test.as_ref().map(|scores| scores.accuracy),
+            test_accuracy: fitted.test.as_ref().and_then(|scores| scores.value(Metric::Accuracy)),
             valid: fitted.valid.clone(),
             test: fitted.test.clone(),
+            valid_baseline: fitted.valid_baseline.clone(),
+            test_baseline: fitted.test_baseline.clone(),
             live_clusters: fitted.live_clusters.clone(),
             epochs: fitted.epochs.clone(),
             seconds: began.elapsed().as_secs_f64(),
@@ -91,35 +102,17 @@ impl fmt::Display for Summary {
             writeln!(f, "Live clusters per graph, by level: {}", counts.join(", "))?;
         }
         writeln!(f, "Validation, {} graphs: {}", graphs.valid, in_words(&self.valid))?;
-        if let Some(test) = &self.test {
+        if let Some((test, baseline)) = self.test.as_ref().zip(self.test_baseline.as_ref()) {
             writeln!(f, "Test, {} graphs: {}", graphs.test, in_words(test))?;
-            write_confusion(f, &self.classes, &test.confusion)?;
+            let guess = if self.task == TaskKind::Regression { "mean" } else { "shares" };
+            writeln!(f, "Baseline, guessing the training {guess}: {}", in_words(baseline))?;
+            match test.targets.len() {
+                0 => write_confusion(f, &self.classes, &test.confusion)?,
+                1 => {}
+                _ => write_targets(f, &test.targets, &baseline.targets)?,
+            }
         }
         let refit = if self.refit { ", trained again on all graphs" } else { "" };
         write!(f, "Saved {}{refit}", self.model_file)
     }
-}
-
-fn write_confusion(f: &mut fmt::Formatter, classes: &[String], rows: &[Vec<usize>]) -> fmt::Result {
-    const MOST_CLASSES: usize = 40;
-    if classes.len() > MOST_CLASSES {
-        return writeln!(f, "The {} classes are too many for a confusion matrix", classes.len());
-    }
-    writeln!(f, "Test graphs by class (rows) and prediction (columns, in the same order):")?;
-    let names = Vec::from_iter(classes.iter().map(|class| class.replace(char::is_control, " ")));
-    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(40);
-    for (name, row) in names.iter().zip(rows) {
-        let counts: String = row.iter().map(|count| format!(" {count:4}")).collect();
-        writeln!(f, "  {name:width$}{counts}")?;
-    }
-    Ok(())
-}
-
-pub fn in_words(scores: &Scores) -> String {
-    let Scores { accuracy, balanced_accuracy, f1, auc, loss, .. } = scores;
-    let auc = auc.map(|auc| format!(", AUC {auc:.3}")).unwrap_or_default();
-    let [accuracy, balanced] = [accuracy, balanced_accuracy].map(|share| 100.0 * share);
-    format!(
-        "accuracy {accuracy:.1}%, balanced {balanced:.1}%, macro F1 {f1:.3}{auc}, loss {loss:.3}"
-    )
 }

@@ -1,71 +1,30 @@
-//! Classification scores, defined as in scikit-learn.
+//! Scores, defined as in scikit-learn.
 
-use std::fmt;
-use std::str::FromStr;
+mod metric;
+mod ranking;
+mod target;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{error::invalid, summary::mean};
+pub use metric::Metric;
+use ranking::Ranking;
+pub use target::TargetScores;
+
+use crate::summary::mean;
 
 /// A confusion matrix grows with the square of the classes.
 const MOST_TABULATED: usize = 1000;
 
-/// A score that can choose epochs and configs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Metric {
-    /// The share of graphs classified correctly.
-    #[default]
-    Accuracy,
-    /// The mean of the classes' recalls.
-    BalancedAccuracy,
-    /// The mean of the classes' F1 scores.
-    F1,
-    /// The area under the ROC curve; for several classes, the mean of each against the rest.
-    Auc,
-    /// Cross-entropy. Lower is better.
-    Loss,
+/// A score that a task lacks is NaN, and is left out of JSON, which has no such number.
+fn is_undefined(score: &f64) -> bool {
+    score.is_nan()
 }
 
-impl Metric {
-    /// Every metric.
-    pub const ALL: [Self; 5] =
-        [Self::Accuracy, Self::BalancedAccuracy, Self::F1, Self::Auc, Self::Loss];
-
-    /// Its name on the command line and in configs.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Accuracy => "accuracy",
-            Self::BalancedAccuracy => "balanced-accuracy",
-            Self::F1 => "f1",
-            Self::Auc => "auc",
-            Self::Loss => "loss",
-        }
-    }
-
-    /// A value of this metric, signed so that higher is better.
-    pub fn merit(self, value: f64) -> f64 {
-        if self == Self::Loss { -value } else { value }
-    }
+fn undefined() -> f64 {
+    f64::NAN
 }
 
-impl fmt::Display for Metric {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Metric {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|metric| metric.name() == text).ok_or_else(|| {
-            format!("unknown metric `{text}`; choose from {}", Self::ALL.map(Self::name).join(", "))
-        })
-    }
-}
-
-/// Every metric on one set of graphs.
+/// Every metric on one set of graphs. Those that the task lacks are NaN or `None`.
 ///
 /// ```
 /// use sshpool_data::Scores;
@@ -76,17 +35,36 @@ impl FromStr for Metric {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scores {
     /// The share of graphs classified correctly.
+    #[serde(default = "undefined", skip_serializing_if = "is_undefined")]
     pub accuracy: f64,
     /// Mean recall over the classes that occur.
+    #[serde(default = "undefined", skip_serializing_if = "is_undefined")]
     pub balanced_accuracy: f64,
     /// Mean F1 over the classes that occur or are predicted.
+    #[serde(default = "undefined", skip_serializing_if = "is_undefined")]
     pub f1: f64,
-    /// Mean one-against-the-rest ROC AUC over the classes that occur; `None` if only one does.
+    /// Mean ROC AUC over the classes or targets that have both positive and negative graphs.
     pub auc: Option<f64>,
-    /// Mean cross-entropy, in nats.
+    /// Mean average precision over the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ap: Option<f64>,
+    /// The mean of the targets' RMSE.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rmse: Option<f64>,
+    /// The mean of the targets' MAE.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mae: Option<f64>,
+    /// The mean R² of the targets that vary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r2: Option<f64>,
+    /// Mean cross-entropy in nats, or for regression the loss on standardised targets.
     pub loss: f64,
     /// `confusion[true class][predicted class]` counts graphs. It is empty above 1,000 classes.
+    #[serde(default)]
     pub confusion: Vec<Vec<usize>>,
+    /// The scores of each target; empty for classes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<TargetScores>,
 }
 
 impl Scores {
@@ -125,9 +103,27 @@ impl Scores {
             accuracy: right.iter().sum::<f64>() / labels.len() as f64,
             balanced_accuracy: over_classes(&|class| right[class] / actual[class]),
             f1: over_classes(&|class| 2.0 * right[class] / (actual[class] + predicted[class])),
-            auc: None,
-            loss: f64::NAN,
             confusion,
+            ..Self::of_targets(Vec::new(), f64::NAN)
+        }
+    }
+
+    /// Each mean is over the targets that have that score.
+    pub(crate) fn of_targets(targets: Vec<TargetScores>, loss: f64) -> Self {
+        let over_targets =
+            |metric| mean_of_any(targets.iter().filter_map(|target| target.value(metric)));
+        Self {
+            accuracy: f64::NAN,
+            balanced_accuracy: f64::NAN,
+            f1: f64::NAN,
+            auc: over_targets(Metric::Auc),
+            ap: over_targets(Metric::Ap),
+            rmse: over_targets(Metric::Rmse),
+            mae: over_targets(Metric::Mae),
+            r2: over_targets(Metric::R2),
+            loss,
+            confusion: Vec::new(),
+            targets,
         }
     }
 
@@ -141,14 +137,22 @@ impl Scores {
             0 => probabilities.first().map_or(0, Vec::len),
             classes => classes,
         };
-        let areas = (usize::from(classes == 2)..classes)
-            .filter_map(|class| area_under_roc(class, labels, probabilities));
+        let ranking = |class: usize| {
+            let graphs = labels.iter().zip(probabilities);
+            Ranking::of(graphs.map(|(&label, row)| (row[class], label == class)).collect())
+        };
+        let rankings: Vec<_> = (usize::from(classes == 2)..classes).filter_map(ranking).collect();
         // The floor keeps a confident mistake finite; `clamp` lets NaN through.
         let losses = labels
             .iter()
             .zip(probabilities)
             .map(|(&label, row)| 0.0 - f64::from(row[label].clamp(f32::EPSILON, 1.0)).ln());
-        Self { auc: Some(mean(areas)).filter(|auc| !auc.is_nan()), loss: mean(losses), ..self }
+        Self {
+            auc: mean_of_any(rankings.iter().map(|ranking| ranking.auc)),
+            ap: mean_of_any(rankings.iter().map(|ranking| ranking.ap)),
+            loss: mean(losses),
+            ..self
+        }
     }
 
     /// The value of `metric`, if it is defined.
@@ -159,20 +163,27 @@ impl Scores {
             Metric::F1 => self.f1,
             Metric::Auc => self.auc?,
             Metric::Loss => self.loss,
+            Metric::Ap => self.ap?,
+            Metric::Rmse => self.rmse?,
+            Metric::Mae => self.mae?,
+            Metric::R2 => self.r2?,
         };
         value.is_finite().then_some(value)
     }
 
-    /// The value of `metric` such that higher is better: the loss is negated.
+    /// The value of `metric` such that higher is better: losses and errors are negated.
     pub fn merit(&self, metric: Metric) -> Option<f64> {
         self.value(metric).map(|value| metric.merit(value))
     }
 
-    /// [`Self::merit`] on validation graphs, where nothing can be chosen without one.
-    pub fn merit_to_choose_by(&self, metric: Metric) -> crate::Result<f64> {
-        let undefined = || invalid!("{metric} needs two classes among the validation graphs");
-        self.merit(metric).ok_or_else(undefined)
+    /// [`Self::merit`], and the lowest there is where that is not defined.
+    pub fn merit_to_choose_by(&self, metric: Metric) -> f64 {
+        self.merit(metric).unwrap_or(f64::MIN)
     }
+}
+
+fn mean_of_any(values: impl Iterator<Item = f64>) -> Option<f64> {
+    Some(mean(values)).filter(|mean| !mean.is_nan())
 }
 
 /// The scores after one pass over the training graphs.
@@ -182,7 +193,8 @@ pub struct Epoch {
     pub train_loss: f64,
     /// Mean loss on the validation graphs.
     pub valid_loss: f64,
-    /// Accuracy on the validation graphs, as a fraction.
+    /// Accuracy on the validation graphs, as a fraction; NaN unless they have classes.
+    #[serde(default = "undefined", skip_serializing_if = "is_undefined")]
     pub valid_accuracy: f64,
     /// Accuracy on the test graphs, if it was recorded. It chooses nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -203,31 +215,12 @@ pub fn most_probable(probabilities: &[f32]) -> usize {
     })
 }
 
-/// The chance that a graph of `class` outranks one of another class; a tie counts half.
-fn area_under_roc(class: usize, labels: &[usize], probabilities: &[Vec<f32>]) -> Option<f64> {
-    let mut ranked: Vec<(f32, bool)> = labels
-        .iter()
-        .zip(probabilities)
-        .map(|(&label, row)| (row[class], label == class))
-        .collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut positives, mut negatives, mut wins) = (0.0, 0.0, 0.0);
-    for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
-        let hits = tied.iter().filter(|(_, positive)| *positive).count() as f64;
-        let misses = tied.len() as f64 - hits;
-        wins += hits * (negatives + misses / 2.0);
-        positives += hits;
-        negatives += misses;
-    }
-    (positives * negatives > 0.0).then(|| wins / (positives * negatives))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     /// `expected` holds scikit-learn's values, in the order of `Metric::ALL`.
-    fn check(scores: &Scores, expected: [f64; 5]) {
+    fn check(scores: &Scores, expected: [f64; 6]) {
         for (metric, expected) in Metric::ALL.into_iter().zip(expected) {
             let value = scores.value(metric).unwrap();
             assert!((value - expected).abs() < 1e-6, "{metric}: {value} against {expected}");
@@ -238,7 +231,7 @@ mod tests {
     fn two_classes_with_ties_match_scikit_learn() {
         let rows = [0.1, 0.4, 0.5, 0.75, 0.4, 0.75, 0.9].map(|p| vec![1.0 - p, p]);
         let scores = Scores::new(2, &[0, 0, 0, 0, 1, 1, 1], &rows);
-        check(&scores, [0.7142857, 0.7083333, 0.7083333, 0.75, 0.5721373]);
+        check(&scores, [0.7142857, 0.7083333, 0.7083333, 0.75, 0.5721373, 0.7222222]);
         assert_eq!(scores.merit(Metric::Loss), Some(-scores.loss));
     }
 
@@ -256,7 +249,7 @@ mod tests {
         ];
         let rows = eighths.map(|row| row.map(|n| n as f32 / 8.0).to_vec());
         let scores = Scores::new(3, &[0, 0, 0, 1, 1, 2, 2, 2], &rows);
-        check(&scores, [0.375, 0.3888889, 0.3015873, 0.7805556, 0.9236316]);
+        check(&scores, [0.375, 0.3888889, 0.3015873, 0.7805556, 0.9236316, 0.6142857]);
         assert_eq!(scores.confusion, [[2, 1, 0], [1, 1, 0], [1, 2, 0]]);
 
         let one_class = Scores::new(3, &[0, 0, 0], &rows[..3]);
@@ -285,14 +278,5 @@ mod tests {
     fn nothing_and_nan_have_no_merit() {
         assert_eq!(Scores::new(2, &[], &[]).merit(Metric::Accuracy), None);
         assert_eq!(Scores::new(2, &[0], &[vec![f32::NAN; 2]]).merit(Metric::Loss), None);
-    }
-
-    #[test]
-    fn metric_names_round_trip() {
-        for metric in Metric::ALL {
-            assert_eq!(metric.to_string().parse(), Ok(metric));
-            assert_eq!(serde_json::to_value(metric).unwrap(), metric.name());
-        }
-        assert!("acc".parse::<Metric>().unwrap_err().contains("balanced-accuracy"));
     }
 }

@@ -1,0 +1,91 @@
+//! From a table of molecules to predictions.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Lab, MODEL, Said, assert_holds, list, number, rows};
+
+const TRAIN: &str = "--dataset examples/molecules.csv --epochs 2 --out run";
+
+#[test]
+fn the_tutorials_commands_run_and_learn() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let page = fs::read_to_string(root.join("docs/molecules.md")).unwrap();
+    let lab = Lab::with_copy(&root.join("datasets/examples"), "datasets/examples");
+    let commands: Vec<_> =
+        page.lines().filter_map(|line| line.strip_prefix("$ sshpool-train ")).collect();
+    assert!(commands.len() >= 4);
+    for words in commands {
+        let said = Said::of(words, lab.shell(&format!("\"$0\" {words}")).output().unwrap());
+        assert!(said.success, "`{words}` failed:\n{}", said.stderr);
+    }
+    // Pentylbenzene is greasier than benzyl alcohol, and that than nicotinamide.
+    let found = lab.json(&format!("predict {MODEL} --dataset datasets/examples/new.smi"));
+    let values: Vec<_> =
+        list(&found["predictions"]).iter().map(|row| number(&row["prediction"])).collect();
+    assert!(
+        values
+            .iter()
+            .zip([3.42, 1.18, 0.18])
+            .all(|(found, computed)| (found - computed).abs() < 0.6),
+        "{values:?}"
+    );
+}
+
+#[test]
+fn a_prediction_repeats_its_smiles_and_does_not_depend_on_the_spelling() {
+    let lab = Lab::with_examples();
+    lab.ok(TRAIN).mentions(&["task: regression, of the target `logP`", "--group-by scaffold"]);
+    let pairs = [
+        ["Cc1cc[nH]c1", "N1C=CC(C)=C1"],
+        ["[Na+].CC(=O)[O-]", "[O-]C(C)=O.[Na+]"],
+        ["C[C@H](O)c1ccccn1", "[H]O[C@@]([H])(C)C1=NC=CC=C1"],
+    ];
+    lab.write("new.smi", pairs.concat().join(" a name\n"));
+    let table = rows(&lab.ok(&format!("predict {MODEL} --dataset new.smi")).stdout);
+    assert_eq!(table[0], ["graph", "smiles", "prediction"]);
+    assert_eq!(table[2][..2], ["1", pairs[0][1]]);
+    let values: Vec<f64> = table[1..].iter().map(|row| row[2].parse().unwrap()).collect();
+    assert!(values.chunks(2).all(|pair| (pair[0] - pair[1]).abs() < 1e-4), "{values:?}");
+    assert!((values[0] - values[2]).abs() > 1e-3);
+
+    // The same molecules give the same predictions from SDF and from their conversion.
+    lab.ok("convert --dataset examples/molecules.csv --out graphs.jsonl");
+    let first = |file: &str| -> Vec<Value> {
+        let found = lab.json(&format!("predict {MODEL} --dataset {file}"));
+        list(&found["predictions"])[..3].iter().map(|row| row["prediction"].clone()).collect()
+    };
+    assert_eq!(first("examples/molecules.sdf"), first("examples/molecules.csv"));
+    assert_eq!(first("graphs.jsonl"), first("examples/molecules.csv"));
+}
+
+#[test]
+fn a_bad_molecule_stops_a_prediction_or_costs_only_its_row() {
+    let lab = Lab::with_examples();
+    lab.ok(TRAIN);
+    lab.write("new.csv", "id,SMILES\na,C1CC\nb,CCO\nc,=SUM(1)\n");
+    let predict = format!("predict {MODEL} --dataset new.csv");
+    assert!(lab.fails(&predict, &["new.csv, line 2", "character 2", "ring"]).stdout.is_empty());
+    let said = lab.ok(&format!("{predict} --skip-bad"));
+    said.mentions(&["line 4", "2 of the graphs could not be read"]);
+    let table = rows(&said.stdout);
+    assert_eq!([&table[1][..], &table[3][..]], [["a", "C1CC", ""], ["c", "'=SUM(1)", ""]]);
+    assert!(table[2][2].parse::<f64>().is_ok());
+}
+
+#[test]
+fn molecules_get_their_own_settings_beneath_the_users() {
+    let lab = Lab::with_examples();
+    lab.ok("convert --dataset examples/molecules.csv --out graphs.jsonl");
+    let width = |options: &str| {
+        lab.ok(&format!("--epochs 1 --out run --force {options}"));
+        list(&lab.json(&format!("embed {MODEL} --dataset graphs.jsonl"))["embeddings"][0]["embedding"]).len() / 4
+    };
+    assert!(width("--dataset examples/molecules.csv") > width("--dataset graphs.jsonl"));
+    assert_eq!(width("--dataset examples/molecules.csv --set model.width=5"), 5);
+    assert_eq!(width("--dataset examples/molecules.csv --set kinds.molecules.model.width=7"), 7);
+    let said = lab.fails("--set kinds.molecule.model.width=7", &["molecule"]);
+    assert_holds(&said.stderr, &["molecules"]);
+}
