@@ -4,8 +4,13 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// The code that decides a fit's numbers. A packaged crate has none of it, and its version tells.
-const SOURCES: [&str; 4] =
-    ["../sshpool-data/src", "../sshpool-fit/src", "../sshpool-nn/src", "../sshpool-ops/src"];
+const SOURCES: [&str; 5] = [
+    "../sshpool-chem/src",
+    "../sshpool-data/src",
+    "../sshpool-fit/src",
+    "../sshpool-nn/src",
+    "../sshpool-ops/src",
+];
 
 fn main() -> io::Result<()> {
     let mut hash = 0;

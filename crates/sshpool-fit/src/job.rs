@@ -13,7 +13,7 @@ use sshpool_ops::{catch_device_fault, with_threads};
 use crate::budget::Budget;
 use crate::error::require;
 use crate::hierarchy::Hierarchy;
-use crate::neglect::{neglected_classes, unlearned_targets, unscored_targets};
+use crate::neglect::{neglected_classes, rounded_targets, unlearned_targets, unscored_targets};
 use crate::observer::Audience;
 use crate::training::{CheckpointFile, Course, Hooks, Trainer, check_finite};
 use crate::{Config, Epochs, Error, Event, Model, Observer, Result};
@@ -183,6 +183,7 @@ impl<'a> Job<'a> {
                 format!("{asked} needs validation graphs that differ in their target, so the loss chooses")
             }),
             neglected_classes(self, classifier.classes(), &valid_probabilities),
+            rounded_targets(classifier.description()),
             unlearned_targets(&*task, &train_targets),
             unscored_targets(&*task, &valid_scores, "validation"),
             test_scores.as_ref().and_then(|scores| unscored_targets(&*task, scores, "test")),
@@ -285,6 +286,10 @@ impl<'a> Job<'a> {
     /// Checks all that can be known before the graphs are encoded. Also returns the bytes needed.
     fn prepare(&self) -> Result<(Description, f64)> {
         self.config.train.validate()?;
+        if let Some(start) = &self.start {
+            let (own, new) = (start.task().kind(), self.dataset.task_kind());
+            require!(Settings, own == new, "the model of --init does {own}, but the task is {new}");
+        }
         self.config.train.check_metric(self.dataset.task_kind())?;
         self.check_split()?;
         let description = self.describe()?;
@@ -334,11 +339,16 @@ impl<'a> Job<'a> {
             }
         };
         // Weights may go on to other targets of the same kind, whose names and scales then hold.
-        let task = description.task();
-        if (task.kind(), task.outputs()) == (dataset.task_kind(), dataset.target_names().len())
-            && task.names() != dataset.target_names()
-        {
-            description.targets = dataset.numeric_task(&split.train);
+        let (task, fresh) = (description.task(), dataset.numeric_task(&split.train));
+        let are_known = match dataset.places_in(&*task) {
+            // Only in the model's order can the scales be compared, and replaced.
+            Some(places) if places.iter().copied().eq(0..task.outputs()) => {
+                description.targets.iter().zip(&fresh).all(|(own, fresh)| own.is_near(fresh))
+            }
+            places => places.is_some(),
+        };
+        if !are_known && task.outputs() == dataset.target_names().len() {
+            description.targets = fresh;
             description.encoder.take_targets_of(dataset);
         }
         description.targets.iter_mut().for_each(|task| task.set_loss(config.train.loss));
@@ -350,15 +360,15 @@ impl<'a> Job<'a> {
     /// Deals the data set's encoded graphs into the training, validation and test parts.
     fn examples(&self, encoded: Vec<EncodedGraph>, task: &dyn Task) -> Result<[Examples; 3]> {
         let mut encoded: Vec<_> = encoded.into_iter().map(Some).collect();
+        let mut targets: Vec<_> = self.dataset.targets_for(task).collect();
         let mut parts: [Examples; 3] = Default::default();
         let Split { train, valid, test } = &self.split;
         for (examples, graphs) in parts.iter_mut().zip([train, valid, test]) {
             for &graph in graphs {
                 let unlabelled =
                     || Error::Split(format!("graph {graph} of the split has no label"));
-                examples
-                    .targets
-                    .push(task.target(&self.dataset.graphs()[graph])?.ok_or_else(unlabelled)?);
+                let target = std::mem::replace(&mut targets[graph], Ok(None))?;
+                examples.targets.push(target.ok_or_else(unlabelled)?);
                 examples
                     .graphs
                     .push(encoded[graph].take().expect("no graph is in the split twice"));

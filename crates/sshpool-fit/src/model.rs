@@ -58,9 +58,9 @@ impl Model {
     /// Scores the model on the graphs that have a label and nodes. Having none is an error.
     pub fn score(&self, graphs: &Dataset) -> Result<Scores> {
         let (task, mut targets, mut found) = (self.0.description().task(), Vec::new(), Vec::new());
-        for (graph, prediction) in graphs.graphs().iter().zip(self.predict(graphs)?.graphs) {
+        for (target, prediction) in graphs.targets_for(&*task).zip(self.predict(graphs)?.graphs) {
             if let Some(prediction) = prediction
-                && let Some(target) = task.target(graph)?
+                && let Some(target) = target?
             {
                 targets.push(target);
                 found.push(prediction.probabilities);

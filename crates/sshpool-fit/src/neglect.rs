@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sshpool_data::{Metric, Scores, Target, Task, TaskKind, listed, most_probable};
+use sshpool_nn::Description;
 
 use crate::Job;
 
@@ -39,6 +40,18 @@ pub fn unlearned_targets(task: &dyn Task, train: &[Target]) -> Option<String> {
     Some(format!(
         "nothing can be learned of {names}, which the training graphs have one value of, or none"
     ))
+}
+
+/// A warning of the targets that predictions are too coarse for.
+pub fn rounded_targets(model: &Description) -> Option<String> {
+    let names = model.targets.as_ref()?.too_fine();
+    (!names.is_empty()).then(|| {
+        format!(
+            "predictions have about seven digits, too few for the differences in {}; subtract a \
+             constant, or use another unit",
+            listed(names)
+        )
+    })
 }
 
 /// A warning of the targets that a mean leaves out.

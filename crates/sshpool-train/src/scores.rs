@@ -31,7 +31,14 @@ pub fn in_words(scores: &Scores) -> String {
 pub fn in_brief(scores: &Scores) -> String {
     match scores.value(Metric::Accuracy) {
         Some(accuracy) => format!("accuracy {:.1}%", 100.0 * accuracy),
-        None => named(|metric| scores.value(metric)).next().unwrap_or_default(),
+        None => {
+            // Several targets may differ in their units, and R² has none.
+            let is_alone =
+                |metric| scores.targets.len() < 2 || ![Metric::Rmse, Metric::Mae].contains(&metric);
+            named(|metric| scores.value(metric).filter(|_| is_alone(metric)))
+                .next()
+                .unwrap_or_default()
+        }
     }
 }
 

@@ -12,6 +12,8 @@ use crate::{
 
 /// What `--group-by` calls a molecule's rings and the chains between them.
 const SCAFFOLD: &str = "scaffold";
+/// What it calls the whole molecule, however that is spelled.
+const SMILES: &str = "smiles";
 /// Any larger ring counts as one of this size.
 const LARGEST_RING: u16 = 9;
 
@@ -73,9 +75,11 @@ impl DatasetBuilder {
         self.fill_columns(Side::Node, &ATOM_COLUMNS, nodes.start, molecule.atoms())?;
         self.fill_columns(Side::Edge, &BOND_COLUMNS, first_edge, molecule.bonds())?;
 
-        if self.groups_by_scaffold() {
+        if self.groups_by(SCAFFOLD) {
             let scaffold = molecule.scaffold().map(|hash| format!("scaffold-{hash:016x}"));
             self.heads[graph].group = Some(scaffold.unwrap_or_else(|| "acyclic".into()));
+        } else if self.groups_by(SMILES) {
+            self.heads[graph].group = Some(format!("molecule-{:016x}", molecule.identity()));
         }
         self.heads[graph].molecule = Some(molecule.identity());
         let id = || self.heads[graph].id.clone();
@@ -83,8 +87,13 @@ impl DatasetBuilder {
         Ok(())
     }
 
-    pub(crate) fn groups_by_scaffold(&self) -> bool {
-        self.config.group_column().eq_ignore_ascii_case(SCAFFOLD)
+    /// Whether the groups come from the molecules themselves, and from no column.
+    pub(crate) fn groups_by_structure(&self) -> bool {
+        self.groups_by(SCAFFOLD) || self.groups_by(SMILES)
+    }
+
+    fn groups_by(&self, name: &str) -> bool {
+        self.config.group_column().eq_ignore_ascii_case(name)
     }
 
     fn fill_columns<T>(

@@ -267,14 +267,18 @@ impl DatasetBuilder {
         let (shown, name) = (quoted(text), quoted(&column.name));
         let cause = match target_number(text).filter(|_| column.word.is_some()) {
             Some(_) => format!("{shown} in the target {name} is a string, and so a class"),
+            None if text.parse::<f64>().is_ok_and(|value| value.abs() > f32::MAX.into()) => {
+                format!("{shown} in the target {name} is beyond the limit of 3.4e38")
+            }
             None => format!("{shown} in the target {name} is not {wanted}"),
         };
         if self.predicting || self.config.skip_bad {
             self.warn(format!("{place}: {cause}; such values count as not measured"));
             return Ok(());
         }
+        let form = if task == TaskKind::Multilabel { wanted } else { "numbers like 1234.5" };
         let error = invalid!(
-            "{cause}, but the task is {task}; write numbers like 1234.5 and leave one that is not \
+            "{cause}, but the task is {task}; write {form} and leave a value that is not \
              measured blank, or say what is meant with --task and --target"
         );
         Err(error.at(place))

@@ -212,11 +212,14 @@ impl Folds {
                     ensure!(!seen[graph], "{name} names graph {graph} twice");
                     seen[graph] = true;
                     let Some(group) = dataset.graphs()[graph].group() else { continue };
-                    let first = *groups.entry(group).or_insert(part);
+                    let (first, other) = *groups.entry(group).or_insert((part, graph));
                     ensure!(
                         first == part,
-                        "{name} has both {first} and {part} graphs of the group {}",
-                        quoted(group)
+                        "{name} of {} has both {first} and {part} graphs of the group {}, such as \
+                         {}; a given split cannot be regrouped, so leave out the split or the groups",
+                        quoted(dataset.name()),
+                        quoted(group),
+                        listed([other, graph].map(|graph| dataset.graphs()[graph].id()))
                     );
                 }
             }

@@ -26,6 +26,8 @@ pub(super) struct Row<'a, const KEYS: usize> {
     pub keys: [&'a str; KEYS],
     /// Each with its header.
     pub others: Vec<(&'a str, &'a str)>,
+    /// How many rows of blank cells stand between this row and the one before.
+    pub blanks_above: usize,
     delimiter: u8,
 }
 
@@ -87,6 +89,7 @@ pub(super) fn rows_and_faults<const KEYS: usize>(
     };
     let delimiter = delimiter(&head, &keys).ok_or_else(no_header)?;
     let mut header: Option<Header<KEYS>> = None;
+    let mut blanks = 0;
     entry.with_text(|text| {
         let mut format = csv::ReaderBuilder::new();
         format.delimiter(delimiter).has_headers(false).flexible(true);
@@ -103,7 +106,9 @@ pub(super) fn rows_and_faults<const KEYS: usize>(
             let cells =
                 record.iter().map(|cell| utf8(cell).map(clean)).collect::<Result<Vec<_>>>()?;
             match &header {
-                _ if cells.iter().all(|cell| cell.is_empty()) => {}
+                _ if cells.iter().all(|cell| cell.is_empty()) => {
+                    blanks += usize::from(header.is_some())
+                }
                 None => {
                     header = Header::new(&cells, keys)?;
                     if header.is_none() && !cells[0].starts_with("sep=") {
@@ -117,7 +122,8 @@ pub(super) fn rows_and_faults<const KEYS: usize>(
                 Some(header) if header.names == cells => {}
                 Some(header) => {
                     let row = header.row(&cells, delimiter, builder);
-                    each(builder, row)?;
+                    let blanks_above = std::mem::take(&mut blanks);
+                    each(builder, row.map(|row| Row { blanks_above, ..row }))?;
                 }
             }
         }
@@ -181,6 +187,6 @@ impl<const KEYS: usize> Header<KEYS> {
                 ));
             }
         }
-        Ok(Row { keys: self.keys.map(|column| cells[column]), others, delimiter })
+        Ok(Row { keys: self.keys.map(|column| cells[column]), others, blanks_above: 0, delimiter })
     }
 }

@@ -16,7 +16,7 @@ pub use regression::{Regression, RegressionLoss};
 pub use seam::{Loss, Target, Task};
 
 use crate::{
-    Dataset, TaskKind,
+    Dataset, Result, TaskKind,
     text::{counted, listed},
 };
 
@@ -34,6 +34,31 @@ impl Dataset {
     pub fn numeric_task(&self, train: &[usize]) -> Option<NumericTask> {
         let rows: Vec<_> = train.iter().map(|&graph| self.graphs()[graph].targets()).collect();
         NumericTask::fit(self.task_kind(), self.target_names(), &rows)
+    }
+
+    /// For each target of this data set, its position among those of `task`, if that has them all.
+    pub fn places_in(&self, task: &dyn Task) -> Option<Vec<usize>> {
+        let place =
+            |name: &String| task.names().iter().position(|own| own.eq_ignore_ascii_case(name));
+        let is_alike = task.kind() == self.task_kind() && task.kind() != TaskKind::Multiclass;
+        self.target_names().iter().map(place).collect::<Option<_>>().filter(|_| is_alike)
+    }
+
+    /// The target of each graph, as a model with this task takes it. Targets go by their names
+    /// where the task has them all, in any order, and otherwise by position.
+    pub fn targets_for<'a>(
+        &'a self,
+        task: &'a dyn Task,
+    ) -> impl Iterator<Item = Result<Option<Target>>> + 'a {
+        let places = self.places_in(task);
+        self.graphs().iter().map(move |graph| {
+            let Some(places) = places.as_ref().filter(|_| graph.has_numbers()) else {
+                return task.target(graph);
+            };
+            let mut values = vec![f64::NAN; task.outputs()];
+            places.iter().zip(graph.targets()).for_each(|(&place, &value)| values[place] = value);
+            Ok(Some(Target::Values(values)))
+        })
     }
 
     /// The task and what it is of, such as ``regression, of the target `logS` ``.

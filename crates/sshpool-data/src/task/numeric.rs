@@ -36,6 +36,22 @@ impl NumericTask {
         }
     }
 
+    /// Whether its scales also suit the values that `other` was fitted on.
+    pub fn is_near(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Regression(own), Self::Regression(other)) => own.is_near(other),
+            _ => true,
+        }
+    }
+
+    /// The targets that differ too little, for their size, to show in a prediction.
+    pub fn too_fine(&self) -> Vec<&String> {
+        match self {
+            Self::Regression(task) => task.too_fine(),
+            Self::Multilabel(_) => Vec::new(),
+        }
+    }
+
     /// Whether a task that came from a file can be used without a panic.
     pub fn is_sound(&self) -> bool {
         match self {

@@ -82,6 +82,24 @@ impl Regression {
         self.scales.len() == self.names.len()
     }
 
+    /// Whether values with the scales of `other` are of a size that a network can learn on ours.
+    pub(super) fn is_near(&self, other: &Self) -> bool {
+        self.scales.iter().zip(&other.scales).all(|(own, new)| {
+            let size = (new.mean - own.mean).hypot(new.deviation);
+            size <= 5.0 * own.deviation && 20.0 * new.deviation >= own.deviation
+        })
+    }
+
+    /// The targets whose differences a prediction, which has 32 bits, would mostly round away.
+    pub(super) fn too_fine(&self) -> Vec<&String> {
+        let is_too_fine = |scale: &Scale| {
+            let least = (scale.mean.abs() * f64::from(f32::EPSILON)).max(f32::MIN_POSITIVE.into());
+            scale.deviation > 0.0 && scale.deviation < 100.0 * least
+        };
+        let all = self.names.iter().zip(&self.scales);
+        all.filter(|(_, scale)| is_too_fine(scale)).map(|(name, _)| name).collect()
+    }
+
     fn standardised(&self, target: &Target) -> Vec<f64> {
         let all = values_of(target).iter().zip(&self.scales);
         all.map(|(&value, scale)| scale.standardise(value)).collect()

@@ -113,6 +113,10 @@ impl Report {
                 datasets.len()
             );
         }
+        if self.results.iter().any(|cell| cell.complete && cell.means.get(cell.metric).is_none()) {
+            note += " A dash: the graphs of some fold all have one class or value, so that fold has \
+                     no such score. Use fewer --folds, or see `report --metric loss`.";
+        }
         if self.options.validation {
             note += " These graphs chose the epochs and settings, so expect lower test scores.";
         }

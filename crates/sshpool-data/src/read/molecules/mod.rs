@@ -79,7 +79,7 @@ fn add(
     if !builder.predicting {
         builder.set_split(graph, record.cell("split").unwrap_or_default())?;
         builder.heads[graph].part = builder.heads[graph].part.or(part);
-        if !builder.groups_by_scaffold() {
+        if !builder.groups_by_structure() {
             let group = record.cell(builder.config.group_column());
             builder.set_group(graph, group.unwrap_or_default());
         }

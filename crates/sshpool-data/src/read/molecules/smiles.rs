@@ -38,6 +38,12 @@ pub(super) fn visit(entry: &Entry, builder: &mut DatasetBuilder, each: Each) -> 
         return visit_lines(entry, builder, each);
     }
     sheet::rows_and_faults(entry, builder, [SMILES], |builder, row| {
+        // Predictions get pasted beside their input, so they keep its blank rows.
+        if builder.predicting
+            && let Ok(row) = &row
+        {
+            (0..row.blanks_above).try_for_each(|_| builder.add_graph(None).map(drop))?;
+        }
         let record = row.map(|row| Record {
             structure: Structure::Smiles(row.keys[0]),
             has_decimal_commas: row.has_semicolons(),

@@ -89,9 +89,10 @@ pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()
             let predictions = options.on_threads(|| classifier.predict(&chunk))?;
             unseen.merge(predictions.unseen);
             rows.repeats_smiles = chunk.is_molecules();
-            for (graph, prediction) in chunk.graphs().iter().zip(&predictions.graphs) {
+            let graphs = chunk.graphs().iter().zip(chunk.targets_for(&*task));
+            for ((graph, target), prediction) in graphs.zip(&predictions.graphs) {
                 rows.add(graph, prediction.as_ref())?;
-                score.add(graph, prediction.as_ref());
+                score.add(graph, target, prediction.as_ref());
                 skipped += usize::from(graph.is_skipped());
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sshpool_data::{Graph, Target, Task, TaskKind};
+use sshpool_data::{Graph, Result, Target, Task, TaskKind};
 use sshpool_fit::Prediction;
 
 use crate::scores::in_words;
@@ -28,9 +28,13 @@ impl<'a> RunningScore<'a> {
         Self { task, seen, mismatch: None, graphs: 0, correct: 0, kept }
     }
 
-    pub fn add(&mut self, graph: &Graph, prediction: Option<&Prediction>) {
+    pub fn add(
+        &mut self,
+        graph: &Graph,
+        target: Result<Option<Target>>,
+        prediction: Option<&Prediction>,
+    ) {
         let Some(prediction) = prediction else { return };
-        let target = self.task.target(graph);
         if self.seen.len() < MOST_NAMED || (target.is_err() && self.mismatch.is_none()) {
             self.seen.extend(graph.label().map(String::from));
         }
