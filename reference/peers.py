@@ -141,15 +141,12 @@ def network(model: str, train: list[Graph], classes: int, gin_width: int) -> nn.
     return DiffPool(features, classes) if model == "diffpool" else Gin(features, classes, gin_width)
 
 
-def seconds_per_epoch(model: nn.Module, train: list[Graph], valid: list[Graph], epochs: int, size: int) -> float:
-    def loader(graphs: list[Graph], shuffle: bool) -> DataLoader:
-        return DataLoader([Data(g.x, g.arcs, y=torch.tensor([g.label])) for g in graphs], size, shuffle)
-
+def seconds_per_epoch(model: nn.Module, train: list[Data], valid: list[Data], epochs: int, size: int) -> float:
     def loss(batch: Batch) -> Tensor:
         logits, auxiliary = model(batch)
         return F.cross_entropy(logits, batch.y) + auxiliary
 
-    training, validation = loader(train, True), loader(valid, False)
+    training, validation = DataLoader(train, size, shuffle=True), DataLoader(valid, size)
     optimizer = torch.optim.Adam(model.parameters(), RATE, fused=True)
     for epoch in range(epochs + 1):
         if epoch == 1:
@@ -214,7 +211,8 @@ def main() -> None:
         print(wlsk_seconds(train, valid))
     else:
         model = network(args.model, train, max(graph.label for graph in graphs) + 1, args.gin_width)
-        print(seconds_per_epoch(model, train, valid, args.epochs, args.batch))
+        training, validation = ([Data(g.x, g.arcs, y=torch.tensor([g.label])) for g in part] for part in (train, valid))
+        print(seconds_per_epoch(model, training, validation, args.epochs, args.batch))
 
 
 if __name__ == "__main__":

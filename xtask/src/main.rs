@@ -27,7 +27,7 @@ Usage: cargo xtask TASK
   chemistry            Compare every molecule of the public tables with RDKit's, and the time to read them
   bench [SECTION]...   Measure speed and memory: epoch, wide, threads, kernels, jobs, scaling,
                        large, shapes, memory, checkpoints, latency, reading, rivals, molecules,
-                       gpu (needs Linux, taskset and GNU time)
+                       matrices, directed, gpu (needs Linux, taskset and GNU time)
   reproduce [NAME]... [-- OPTIONS OF CV]
                        Run studies, resumably, and write their tables into docs/: table1, table2,
                        depth, smoothing, readings, controls, rivals, far, ablation (all: many hours)

@@ -1,12 +1,28 @@
 //! The edges of one graph.
 
-use crate::{Result, error::ensure, limits};
+use std::sync::Arc;
+
+use crate::{Links, Result, error::ensure, limits};
 
 /// A simple undirected graph as compressed rows: each edge in both directions, neighbours ascending.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// A graph with directions, loops or parallel edges has them in its [`Self::links`]. All else here
+/// then tells only which nodes are joined.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Adjacency {
-    offsets: Vec<u32>,
-    targets: Vec<u32>,
+    offsets: Arc<[u32]>,
+    targets: Arc<[u32]>,
+    links: Option<Arc<Links>>,
+    weights: Option<Arc<Weights>>,
+}
+
+/// Weights are never NaN.
+impl Eq for Adjacency {}
+
+#[derive(Debug, PartialEq)]
+struct Weights {
+    of_arcs: Vec<f32>,
+    of_links: Vec<f32>,
 }
 
 impl Adjacency {
@@ -14,7 +30,7 @@ impl Adjacency {
     pub fn from_edges(nodes: usize, edges: &[(u32, u32)]) -> Result<Self> {
         limits::GRAPH_NODES.check(nodes)?;
         limits::EDGES.check(edges.len())?;
-        let mut pairs: Vec<_> = edges.iter().map(|&(a, b)| (a.min(b), a.max(b))).collect();
+        let mut pairs: Vec<_> = edges.iter().map(|&ends| lower_first(ends)).collect();
         if let Some(last) = pairs.iter().map(|pair| pair.1).max() {
             ensure!((last as usize) < nodes, "an edge names node {last} of only {nodes}");
         }
@@ -39,7 +55,64 @@ impl Adjacency {
         }
         let mut targets = vec![0; offsets[nodes] as usize];
         place_arcs(&offsets, pairs, |arc, _, target| targets[arc] = target);
-        Self { offsets, targets }
+        Self { offsets: offsets.into(), targets: targets.into(), links: None, weights: None }
+    }
+
+    /// `ends` ascend by their lower node, and then by their higher one.
+    pub(crate) fn from_links(nodes: usize, ends: Vec<(u32, u32)>, directed: bool) -> Self {
+        let mut pairs: Vec<_> =
+            ends.iter().filter(|(a, b)| a != b).map(|&ends| lower_first(ends)).collect();
+        pairs.dedup();
+        let links = Some(Arc::new(Links::new(nodes, ends, directed)));
+        Self { links, ..Self::from_sorted(nodes, pairs.iter().copied()) }
+    }
+
+    /// The same graph with a weight for each of its [`Self::kept_edges`].
+    pub(crate) fn with_weights(&self, weights: Vec<f32>) -> Self {
+        let (of_edges, of_links) = match self.links() {
+            None => (weights, Vec::new()),
+            Some(links) => {
+                let ends = links.ends().iter().map(|&ends| lower_first(ends));
+                let proper: Vec<_> = ends.zip(&weights).filter(|((a, b), _)| a != b).collect();
+                let pairs = proper.chunk_by(|a, b| a.0 == b.0);
+                (pairs.map(|pair| pair.iter().map(|link| link.1).sum()).collect(), weights)
+            }
+        };
+        let of_arcs = self.edge_of_arcs().iter().map(|&edge| of_edges[edge]).collect();
+        Self { weights: Some(Arc::new(Weights { of_arcs, of_links })), ..self.clone() }
+    }
+
+    /// The edges as they are, if `data.directed`, `data.self_loops` or `data.parallel_edges` is set.
+    pub fn links(&self) -> Option<&Links> {
+        self.links.as_deref()
+    }
+
+    /// The ends of the [`Self::links`], or else the [`Self::edges`].
+    pub fn kept_edges(&self) -> Vec<(u32, u32)> {
+        self.links().map_or_else(|| self.edges().collect(), |links| links.ends().to_vec())
+    }
+
+    /// The number of [`Self::kept_edges`].
+    pub fn kept_edge_count(&self) -> usize {
+        self.links().map_or(self.edge_count(), |links| links.ends().len())
+    }
+
+    /// With `features.weighted`, an encoded graph has a weight for each entry of [`Self::targets`].
+    /// That is the sum of any links between the two nodes.
+    pub fn weights(&self) -> Option<&[f32]> {
+        self.weights.as_ref().map(|weights| &weights.of_arcs[..])
+    }
+
+    /// It then also has one for each of its [`Self::links`].
+    pub fn link_weights(&self) -> Option<&[f32]> {
+        self.weights.as_ref().map(|weights| &weights.of_links[..])
+    }
+
+    /// For each message, its position among the [`Self::kept_edges`]. The messages are those of
+    /// [`Links::messages`], or else the entries of [`Self::targets`].
+    pub(crate) fn edge_of_messages(&self) -> Vec<usize> {
+        let Some(links) = self.links() else { return self.edge_of_arcs() };
+        links.messages().flat_map(|messages| &messages.edges).map(|&edge| edge as usize).collect()
     }
 
     /// The number of nodes.
@@ -85,6 +158,10 @@ impl Adjacency {
         place_arcs(&self.offsets, self.edges(), |arc, edge, _| edges[arc] = edge);
         edges
     }
+}
+
+fn lower_first((a, b): (u32, u32)) -> (u32, u32) {
+    (a.min(b), a.max(b))
 }
 
 /// Calls `place(arc, edge, target)` for both directions of each of the sorted pairs.

@@ -17,6 +17,10 @@ pub(crate) fn hint_at_codes<'a>(
     side: Side,
     columns: impl Iterator<Item = &'a Column>,
 ) -> Option<String> {
+    // An age or a count of fibres is whole too.
+    if side == Side::Graph || dataset.is_matrices {
+        return None;
+    }
     let is_chosen = |name| dataset.config.numeric.iter().any(|pattern| names_column(pattern, name));
     let codes = columns.filter(|column| !is_chosen(&column.name) && may_be_codes(column));
     let names: Vec<_> = codes.map(|column| column.name.as_str()).collect();

@@ -1,6 +1,6 @@
-//! Node and edge columns, stored once for a whole data set.
+//! Columns of nodes, edges and whole graphs, stored once for a whole data set.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, cmp::Ordering, fmt};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -31,15 +31,17 @@ impl fmt::Display for Kind {
     }
 }
 
-/// Whether a column describes nodes or edges.
+/// Whether a column describes nodes, edges or whole graphs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
     Node,
     Edge,
+    Graph,
 }
 
 impl Side {
     pub const BOTH: [Self; 2] = [Self::Node, Self::Edge];
+    pub const ALL: [Self; 3] = [Self::Node, Self::Edge, Self::Graph];
 
     /// What formats without column names call the columns of this kind, before `.0`, `.1` and so on.
     pub fn block(self, kind: Kind) -> &'static str {
@@ -48,6 +50,8 @@ impl Side {
             (Self::Node, Kind::Numeric) => "node_feat",
             (Self::Edge, Kind::Categorical) => "edge_labels",
             (Self::Edge, Kind::Numeric) => "edge_attr",
+            (Self::Graph, Kind::Categorical) => "graph_labels",
+            (Self::Graph, Kind::Numeric) => "graph_feat",
         }
     }
 }
@@ -57,11 +61,12 @@ impl fmt::Display for Side {
         f.pad(match self {
             Self::Node => "node",
             Self::Edge => "edge",
+            Self::Graph => "graph",
         })
     }
 }
 
-/// A value for every node, or for every undirected edge, of a data set.
+/// A value for every node, every kept edge or every graph of a data set.
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
     pub name: String,
@@ -149,6 +154,14 @@ impl Column {
         match &self.values {
             Values::Labels(labels) => labels.get(row).into(),
             Values::Numbers(numbers) => number_label(numbers[row]).into(),
+        }
+    }
+
+    /// Orders two rows by their values.
+    pub fn compare(&self, a: usize, b: usize) -> Ordering {
+        match &self.values {
+            Values::Labels(labels) => labels.codes[a].cmp(&labels.codes[b]),
+            Values::Numbers(numbers) => numbers[a].total_cmp(&numbers[b]),
         }
     }
 

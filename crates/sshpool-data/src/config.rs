@@ -1,6 +1,6 @@
 //! The `[data]` table.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Not, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,21 @@ pub struct DataConfig {
     /// `scaffold`, or the column whose graphs stay on one side of every split, in place of `group`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group_by: Option<String>,
+    /// Each edge leads from its source to its target, and not back.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub directed: bool,
+    /// Keep the edges from a node to itself.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub self_loops: bool,
+    /// Keep every listed edge, in place of one between any two nodes.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub parallel_edges: bool,
+    /// The columns of whole graphs that a model gets as input.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub graph_features: Vec<String>,
+    /// Of a matrix, keep only the strongest edges.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_edges: Option<KeepEdges>,
     /// A molecule or line of JSON that cannot be read becomes a graph without nodes, with a warning.
     /// It is not saved.
     #[serde(skip_serializing)]
@@ -52,9 +67,61 @@ impl DataConfig {
         };
     }
 
+    /// Whether graphs are more than simple and undirected, and so have [`crate::Links`].
+    pub fn keeps_links(&self) -> bool {
+        self.directed || self.self_loops || self.parallel_edges
+    }
+
+    /// Only the settings that hold for graphs without named columns too, such as `directed`.
+    pub fn without_columns(&self) -> Self {
+        let Self { directed, self_loops, parallel_edges, reading, .. } = *self;
+        Self { directed, self_loops, parallel_edges, reading, ..Self::default() }
+    }
+
+    /// Whether `data.graph_features` names this column.
+    pub(crate) fn is_graph_feature(&self, name: &str) -> bool {
+        self.graph_features.iter().any(|pattern| crate::text::names_column(pattern.trim(), name))
+    }
+
     /// The column that holds the groups.
     pub(crate) fn group_column(&self) -> &str {
         self.group_by.as_deref().unwrap_or("group")
+    }
+}
+
+/// How many of a matrix's edges are kept. The strongest are those farthest from 0, and edges that
+/// tie with the weakest of them stay too.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Number", into = "serde_json::Value")]
+#[non_exhaustive]
+pub enum KeepEdges {
+    /// This share of all pairs of nodes, written as a fraction.
+    Share(f64),
+    /// Those that are among so many strongest of either end, written as a whole number.
+    PerNode(usize),
+}
+
+impl TryFrom<serde_json::Number> for KeepEdges {
+    type Error = String;
+
+    fn try_from(number: serde_json::Number) -> Result<Self, String> {
+        match (number.as_u64(), number.as_f64()) {
+            (Some(count @ 1..), _) => Ok(Self::PerNode(count as usize)),
+            (None, Some(share)) if share > 0.0 && share <= 1.0 => Ok(Self::Share(share)),
+            _ => Err(format!(
+                "data.keep_edges is {number}, but must be a share such as 0.1, or a whole number \
+                 of edges for each node"
+            )),
+        }
+    }
+}
+
+impl From<KeepEdges> for serde_json::Value {
+    fn from(keep: KeepEdges) -> Self {
+        match keep {
+            KeepEdges::Share(share) => share.into(),
+            KeepEdges::PerNode(count) => count.into(),
+        }
     }
 }
 

@@ -11,8 +11,9 @@ use crate::{
     Adjacency, DataConfig, Result, TaskKind,
     column::{Column, Side, Values},
     error::ensure,
+    losses::Losses,
     summary::differ,
-    text::{listed, quoted},
+    text::{is_digits, listed, quoted},
 };
 
 /// The part of a split that the data itself puts a graph in.
@@ -49,8 +50,8 @@ pub struct Graph {
     pub(crate) head: Head,
     pub(crate) class: Option<usize>,
     pub(crate) adjacency: Arc<Adjacency>,
-    /// Its first row in the node columns, and in the edge columns.
-    pub(crate) first_rows: [usize; 2],
+    /// Its first row in the columns of each [`Side`].
+    pub(crate) first_rows: [usize; 3],
     /// Costly, and wanted again by every fit.
     pub(crate) clustering: OnceLock<Box<[f32]>>,
 }
@@ -72,6 +73,23 @@ pub(crate) struct Head {
     /// Empty where the input numbers its nodes, from `first_node_id`.
     pub node_ids: Vec<Box<str>>,
     pub first_node_id: usize,
+    pub listing: Listing,
+}
+
+/// What the input means by listing an edge from one node to another.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Listing {
+    /// It does not say.
+    #[default]
+    Unknown,
+    /// It calls the graph directed.
+    Directed,
+    /// It calls the graph undirected.
+    Undirected,
+    /// It lists an undirected edge in both directions, so one alone is an arc, as in `edge_index`.
+    Arcs,
+    /// It should list both directions, but one alone is common enough, as in TU.
+    BothWays,
 }
 
 impl Graph {
@@ -131,21 +149,16 @@ impl Graph {
         self.head.node_ids.get(node).map_or_else(number, |id| id.to_string())
     }
 
-    /// Its rows in the columns of `side`. Edges come in the order of [`Adjacency::edges`].
+    /// Whether its nodes have no ids but numbers.
+    pub(crate) fn has_bare_numbers(&self) -> bool {
+        self.head.node_ids.iter().all(|id| is_digits(id))
+    }
+
+    /// Its rows in the columns of `side`. Edges come in the order of [`Adjacency::kept_edges`].
     pub(crate) fn rows(&self, side: Side) -> Range<usize> {
         let first = self.first_rows[side as usize];
-        first..first + [self.node_count(), self.adjacency.edge_count()][side as usize]
+        first..first + [self.node_count(), self.adjacency.kept_edge_count(), 1][side as usize]
     }
-}
-
-/// What reading did to make the graphs simple.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Repairs {
-    pub self_loops: usize,
-    /// Listings of an edge after its first, in either direction.
-    pub merged: usize,
-    /// Edges whose listings differ in some column.
-    pub disagreeing: usize,
 }
 
 /// Every graph of an input in its order, also those without a label or without nodes.
@@ -160,10 +173,13 @@ pub struct Dataset {
     /// The targets that the config named, or that the reader chose by their names.
     pub(crate) picked: Vec<String>,
     pub(crate) is_molecules: bool,
-    /// For nodes and for edges; the categorical ones first.
-    pub(crate) columns: [Vec<Column>; 2],
+    pub(crate) is_matrices: bool,
+    /// For each [`Side`]; the categorical ones first.
+    pub(crate) columns: [Vec<Column>; 3],
+    /// The columns of whole graphs that are no features, for the audit to look at.
+    pub(crate) spare_columns: Vec<Column>,
     pub(crate) config: DataConfig,
-    pub(crate) repairs: Repairs,
+    pub(crate) losses: Losses,
     pub(crate) warnings: Vec<String>,
     /// Where the classes may be, if the reader found none and has an idea.
     pub(crate) class_hint: Option<String>,
@@ -199,6 +215,11 @@ impl Dataset {
     /// Whether it was read from SMILES or SDF.
     pub fn is_molecules(&self) -> bool {
         self.is_molecules
+    }
+
+    /// Whether it was read from square matrices.
+    pub fn is_matrices(&self) -> bool {
+        self.is_matrices
     }
 
     /// The classes of the usable graphs: ascending, by number where all are numbers. Other tasks
@@ -263,7 +284,7 @@ impl Dataset {
         &self.columns[side as usize]
     }
 
-    /// The number of nodes, or of edges, in all graphs.
+    /// The number of nodes or of edges in all graphs, or the number of graphs.
     pub(crate) fn row_count(&self, side: Side) -> usize {
         self.graphs.last().map_or(0, |graph| graph.rows(side).end)
     }
@@ -283,6 +304,12 @@ impl Dataset {
             }
             field(&bytes(graph.adjacency.offsets()));
             field(&bytes(graph.adjacency.targets()));
+            if let Some(links) = graph.adjacency.links() {
+                field(&bytes(&Vec::from_iter(links.ends().iter().flat_map(|&(a, b)| [a, b]))));
+            }
+            if self.is_matrices {
+                graph.head.node_ids.iter().for_each(|name| field(name.as_bytes()));
+            }
         }
         if self.task != TaskKind::Multiclass {
             field(self.task.name().as_bytes());

@@ -7,22 +7,38 @@ use std::{
 };
 
 use crate::{
-    Dataset, Error, Graph, Kind, Result, TaskKind,
+    Dataset, Error, Graph, Kind, Messages, Result, TaskKind,
     column::{Column, Side, Values},
     error::invalid,
-    read::tu::COLUMN_FILES,
+    read::{jsonl::is_reserved, tu::COLUMN_FILES},
     text::{exact_number, is_fraction, listed, number_label, quoted, sort_labels},
     token::bare_label,
     write_atomically,
 };
 
-/// Writes a graph on each line, each edge in both directions. Returns what the format cannot hold.
+/// Writes a graph on each line, each undirected edge in both directions. Returns what the format cannot hold.
 pub fn write_jsonl(dataset: &Dataset, out: impl Write) -> io::Result<Vec<String>> {
     let mut out = BufWriter::new(out);
     dataset.graphs().iter().try_for_each(|graph| write_line(dataset, graph, &mut out))?;
     out.flush()?;
     let format = "JSON Lines";
-    Ok(lost_names(dataset, format).into_iter().chain(lost_of_task(dataset, format)).collect())
+    let mut lost = Vec::from_iter(lost_names(dataset, format));
+    lost.extend(lost_of_task(dataset, format).into_iter().chain(lost_settings(dataset, format)));
+    let (clashing, own): (Vec<_>, Vec<_>) = dataset
+        .columns(Side::Graph)
+        .iter()
+        .map(|column| &column.name)
+        .partition(|name| is_reserved(name));
+    if !own.is_empty() {
+        lost.push(format!("name {} in data.graph_features again when you read it", listed(own)));
+    }
+    if !clashing.is_empty() {
+        lost.push(format!(
+            "the graph columns {} are left out: their names are keys of {format}",
+            listed(clashing)
+        ));
+    }
+    Ok(lost)
 }
 
 fn write_line(dataset: &Dataset, graph: &Graph, out: &mut impl Write) -> io::Result<()> {
@@ -42,6 +58,19 @@ fn write_line(dataset: &Dataset, graph: &Graph, out: &mut impl Write) -> io::Res
     }
     for (key, text) in [("split", graph.part().map(|part| part.name())), ("group", graph.group())] {
         text.map_or(Ok(()), |text| write!(out, r#","{key}":{}"#, string(text)))?;
+    }
+    for column in dataset.columns(Side::Graph).iter().filter(|column| !is_reserved(&column.name)) {
+        let text = column.text(graph.rows(Side::Graph).start);
+        let is_label = column.kind() == Kind::Categorical && !text.is_empty();
+        write!(
+            out,
+            ",{}:{}",
+            string(&column.name),
+            if is_label { string(&text) } else { value(&text) }
+        )?;
+    }
+    if dataset.config.directed {
+        write!(out, r#","directed":true"#)?;
     }
     write!(out, r#","edge_index":["#)?;
     write_list(out, arcs(graph).map(|(source, _)| source))?;
@@ -223,13 +252,33 @@ fn lost_in_tu(dataset: &Dataset) -> Vec<String> {
         (graphs.iter().any(|graph| graph.part().is_some()), "TU cannot hold the split"),
         (graphs.iter().any(|graph| graph.group().is_some()), "TU cannot hold the groups"),
         (
+            !dataset.columns(Side::Graph).is_empty(),
+            "the graphs' own columns are left out; JSON Lines holds them",
+        ),
+        (
             blanks || (1..graphs.len()).contains(&labelled),
             "blanks are written as \"\", which other readers of TU may refuse",
         ),
     ];
     let losses =
         losses.into_iter().filter(|(applies, _)| *applies).map(|(_, loss)| loss.to_owned());
-    losses.chain(lost_names(dataset, "TU")).chain(lost_of_task(dataset, "TU")).collect()
+    let losses = losses.chain(lost_names(dataset, "TU")).chain(lost_of_task(dataset, "TU"));
+    losses.chain(lost_settings(dataset, "TU")).collect()
+}
+
+fn lost_settings(dataset: &Dataset, format: &str) -> Option<String> {
+    let config = &dataset.config;
+    let needed = [
+        ("data.directed", config.directed),
+        ("data.self_loops", config.self_loops),
+        ("data.parallel_edges", config.parallel_edges),
+        ("features.node_names", dataset.is_matrices),
+        ("features.weighted", dataset.is_matrices),
+        ("features.profiles", dataset.is_matrices),
+    ];
+    let keys: Vec<_> = needed.iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key).collect();
+    (!keys.is_empty())
+        .then(|| format!("{format} holds no settings; set {} when you read it", listed(keys)))
 }
 
 fn lost_of_task(dataset: &Dataset, format: &str) -> Vec<String> {
@@ -271,16 +320,29 @@ fn of_kind(dataset: &Dataset, side: Side, kind: Kind) -> Vec<&Column> {
     dataset.columns(side).iter().filter(|column| column.kind() == kind).collect()
 }
 
+/// The source and target of each edge; of an undirected one, in both directions.
 fn arcs(graph: &Graph) -> impl Iterator<Item = (usize, usize)> {
-    let from = |a| graph.adjacency.neighbours(a).iter().map(move |&b| (a, b as usize));
+    let from = |source| {
+        let targets = match outgoing(graph) {
+            Some(outgoing) => outgoing.senders_to(source),
+            None => graph.adjacency.neighbours(source),
+        };
+        targets.iter().map(move |&target| (source, target as usize))
+    };
     (0..graph.node_count()).flat_map(from)
 }
 
-/// The row of the columns for each of a graph's nodes, or for each of its [`arcs`].
+/// A node hears against its edges from their targets.
+fn outgoing(graph: &Graph) -> Option<&Messages> {
+    graph.adjacency.links().map(|links| links.against().unwrap_or(links.along()))
+}
+
+/// The row of the columns for each of a graph's [`arcs`], or for each of its nodes.
 fn rows(graph: &Graph, side: Side) -> impl Iterator<Item = usize> + use<> {
-    let own = match side {
-        Side::Node => (0..graph.node_count()).collect(),
-        Side::Edge => graph.adjacency.edge_of_arcs(),
+    let own = match (side, outgoing(graph)) {
+        (Side::Edge, Some(outgoing)) => outgoing.edges.iter().map(|&edge| edge as usize).collect(),
+        (Side::Edge, None) => graph.adjacency.edge_of_arcs(),
+        _ => (0..graph.rows(side).len()).collect(),
     };
     let first = graph.rows(side).start;
     own.into_iter().map(move |row| first + row)

@@ -32,7 +32,10 @@ mod export;
 mod features;
 mod folds;
 mod generate;
+mod likeness;
 mod limits;
+mod links;
+mod losses;
 #[doc(hidden)]
 pub mod memory;
 mod output;
@@ -50,11 +53,11 @@ mod text;
 mod token;
 
 pub use adjacency::Adjacency;
-pub use audit::{Audit, ColumnSummary, RepeatedMolecule, Spread, TargetSummary};
+pub use audit::{Audit, ColumnSummary, RepeatedMolecule, Spread, Suggestion, TargetSummary};
 pub use build::{DatasetBuilder, GraphArrays, NewGraph};
 pub use catalog::{Catalog, Download, Source};
 pub use column::Kind;
-pub use config::{DataConfig, Reading, TaskKind};
+pub use config::{DataConfig, KeepEdges, Reading, TaskKind};
 pub use dataset::{Dataset, Graph, Part};
 pub use error::{Error, Result};
 pub use export::{write_jsonl, write_tu};
@@ -64,6 +67,7 @@ pub use features::{
 };
 pub use folds::{Folds, Split};
 pub use generate::BUILT_IN;
+pub use links::{Links, Messages};
 #[doc(hidden)]
 pub use output::{spreadsheet_plain, spreadsheet_safe, write_atomically};
 pub use registry::PublicSet;

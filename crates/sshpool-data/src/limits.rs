@@ -28,6 +28,9 @@ pub(crate) const NESTING: Limit = limit(64, "levels of nested XML");
 pub(crate) const UNPACKED: Limit = limit(8 << 30, "bytes in one unpacked file");
 pub(crate) const FILES: Limit = limit(1_000_000, "files in one folder or zip");
 
+/// The audit looks at this many of the graphs' own columns that are no features.
+pub(crate) const SPARE_COLUMNS: usize = 40;
+
 impl Limit {
     pub fn check(&self, count: usize) -> Result<()> {
         ensure!(count as u64 <= self.most, "{}", self.message());

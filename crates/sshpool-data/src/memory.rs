@@ -64,15 +64,16 @@ pub fn check(bytes: f64, purpose: impl FnOnce() -> String, remedy: &str) -> Resu
 
 /// A graph's id and size, for a message.
 pub fn name_with_size(graph: &Graph) -> String {
-    let (nodes, edges) = (graph.node_count(), graph.adjacency.edge_count());
+    let (nodes, edges) = (graph.node_count(), graph.adjacency.kept_edge_count());
     format!("graph {} ({}, {})", quoted(graph.id()), counted(nodes, "node"), counted(edges, "edge"))
 }
 
 /// About what a data set takes as it was read.
 pub fn held_by(dataset: &Dataset) -> f64 {
     let rows = |side| dataset.row_count(side) * (8 + 8 * dataset.columns(side).len());
+    let links = if dataset.config.keeps_links() { 24 * dataset.row_count(Side::Edge) } else { 0 };
     let per_graph = 400 + 8 * dataset.target_names().len();
-    (per_graph * dataset.graphs().len() + rows(Side::Node) + rows(Side::Edge)) as f64
+    (per_graph * dataset.graphs().len() + rows(Side::Node) + rows(Side::Edge) + links) as f64
 }
 
 fn in_words(bytes: f64) -> String {

@@ -83,7 +83,7 @@ impl<'a> Budget<'a> {
         let (mut worst, mut nodes, mut edges) = (0.0, 0, 0);
         for (graph, needs) in self.train.iter().take(size) {
             nodes += graph.node_count();
-            edges += graph.adjacency().edge_count();
+            edges += graph.adjacency().kept_edge_count();
             if worst > 0.0 && self.config.is_past_caps(nodes, edges) {
                 break;
             }

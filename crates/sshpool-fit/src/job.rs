@@ -4,10 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use burn::tensor::Device;
-use sshpool_data::{
-    Dataset, EncodedGraph, Epoch, FeatureEncoder, Metric, Scores, Split, Target, Task,
-};
-use sshpool_nn::{Classifier, Description, Examples, Init, Lesson, Method, Predictor, Trace};
+use sshpool_data::{Dataset, EncodedGraph, Epoch, Metric, Scores, Split, Target, Task};
+use sshpool_nn::{Classifier, Description, Examples, Init, Lesson, Method, Predictor, Seen, Trace};
 use sshpool_ops::{catch_device_fault, with_threads};
 
 use crate::budget::Budget;
@@ -40,6 +38,8 @@ pub struct Job<'a> {
     pub will_refit: bool,
     /// How many threads the CPU kernels may use. It changes no result.
     pub threads: usize,
+    /// The model notes its training and validation graphs, so that `predict` can know them.
+    pub notes_graphs: bool,
     device: Device,
     pub(crate) start: Option<Model>,
     pub(crate) warnings: Vec<String>,
@@ -122,6 +122,7 @@ impl<'a> Job<'a> {
             checkpoint: None,
             will_refit: false,
             threads: 1,
+            notes_graphs: true,
             device: device.clone().without_autodiff(),
             start: None,
             warnings: Vec::new(),
@@ -228,7 +229,7 @@ impl<'a> Job<'a> {
     }
 
     fn learn(&self, chosen: Option<&Fitted>) -> Result<Learned> {
-        let (description, _) = self.prepare()?;
+        let (mut description, _) = self.prepare()?;
         let task: Arc<dyn Task> = description.task().into();
         let encoded = description.encoder.encode(self.dataset)?.graphs;
         if !self.audience.0.is_empty() {
@@ -236,6 +237,11 @@ impl<'a> Job<'a> {
             notes.iter().for_each(|note| self.audience.hear(&Event::Note(note)));
         }
         let [train, valid, test] = self.examples(encoded, &*task)?;
+        // A model that trains on knows its graphs only if the one that it starts from did.
+        let earlier =
+            if self.start.is_some() { description.seen.take() } else { Some(Seen::default()) };
+        let earlier = earlier.filter(|_| self.notes_graphs);
+        description.seen = earlier.and_then(|seen| seen.and(&train.graphs, &valid.graphs));
         let weights = match self.config.train.class_weights {
             true => task.balancing_weights(&train.targets),
             false => vec![1.0; task.strata()],
@@ -328,7 +334,8 @@ impl<'a> Job<'a> {
         let mut description = match &self.start {
             Some(start) => start.classifier().description().clone(),
             None => {
-                let encoder = FeatureEncoder::fit(dataset, &split.train, &config.features)?;
+                let encoder =
+                    self.method.encoder(dataset, &split.train, &config.features, &config.model)?;
                 Description::new(
                     self.method.name(),
                     config.model.clone(),

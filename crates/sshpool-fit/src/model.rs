@@ -56,6 +56,8 @@ impl Model {
     }
 
     /// Scores the model on the graphs that have a label and nodes. Having none is an error.
+    ///
+    /// [`Classifier::seen_in`] tells which of them it has learned from.
     pub fn score(&self, graphs: &Dataset) -> Result<Scores> {
         let (task, mut targets, mut found) = (self.0.description().task(), Vec::new(), Vec::new());
         for (target, prediction) in graphs.targets_for(&*task).zip(self.predict(graphs)?.graphs) {
@@ -92,6 +94,9 @@ impl Model {
             config.pick_targets(targets);
         }
         Ok(match catalog.locate(name_or_path)? {
+            Source::Generated(_) if config.keeps_links() => {
+                Box::new([Ok(catalog.load(name_or_path, &config.without_columns())?)].into_iter())
+            }
             Source::Generated(dataset) => Box::new([Ok(dataset)].into_iter()),
             Source::Path(path) => {
                 Box::new(description.encoder.read(&path, &config)?.map(|chunk| Ok(chunk?)))

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use burn::tensor::Device;
 use sshpool_data::{
-    DataConfig, Dataset, DatasetBuilder, EncodedGraph, Graph, NewGraph, Unseen, memory,
-    write_atomically,
+    Dataset, DatasetBuilder, EncodedGraph, Graph, NewGraph, Part, Unseen, memory, write_atomically,
 };
 
 use crate::{
@@ -80,8 +79,7 @@ impl Classifier {
     ///
     /// [`Self::predict`] is quicker for many, and also tells which labels training never saw.
     pub fn predict_one(&self, graph: NewGraph) -> Result<Prediction> {
-        let mut config = DataConfig::default();
-        config.reading = self.description.data.reading;
+        let config = self.description.data.without_columns();
         let mut builder = DatasetBuilder::with_config("graph", &config);
         builder.add(graph)?;
         self.predict(&builder.finish()?)?.graphs.pop().flatten().ok_or_else(no_nodes)
@@ -111,6 +109,16 @@ impl Classifier {
             graphs.push(prediction);
         }
         Ok(Predictions { graphs, unseen: encoded.unseen })
+    }
+
+    /// For each graph, the part of the model's own fit that had it, or one that looks the same to the
+    /// model. A score on such graphs flatters. All are `None` if [`Description::seen`] is.
+    pub fn seen_in(&self, dataset: &Dataset) -> Result<Vec<Option<Part>>> {
+        let Some(seen) = &self.description.seen else {
+            return Ok(vec![None; dataset.graphs().len()]);
+        };
+        let encoded = self.description.encoder.encode(dataset)?.graphs;
+        Ok(encoded.iter().map(|graph| seen.part_of(graph)).collect())
     }
 
     /// Classifies the graph at this position, and tells how the model pooled it.

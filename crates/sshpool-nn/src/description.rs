@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sshpool_data::{DataConfig, Dataset, FeatureEncoder, Multiclass, NumericTask, Task};
 
-use crate::{DataShape, ModelConfig};
+use crate::{DataShape, ModelConfig, Seen};
 
 /// All of a model but its weights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +26,9 @@ pub struct Description {
     /// The task, if the targets are numbers, with their names and their scales in training.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub targets: Option<NumericTask>,
+    /// The graphs that it learned from, unless they were not noted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
 }
 
 impl Description {
@@ -40,9 +43,19 @@ impl Description {
         let (classes, targets) = (dataset.classes().to_vec(), dataset.numeric_task(train));
         let sizes = train.iter().map(|&graph| dataset.graphs()[graph].node_count()).collect();
         let outputs = classes.len().max(dataset.target_names().len());
-        let shape = DataShape::new([encoder.node_width(), encoder.edge_width()], outputs, sizes);
+        let shape = DataShape::of(&encoder, outputs, sizes);
         let (data, config) = (DataConfig::default(), serde_json::Value::Null);
-        Self { method: method.into(), model, data, config, shape, encoder, classes, targets }
+        Self {
+            method: method.into(),
+            model,
+            data,
+            config,
+            shape,
+            encoder,
+            classes,
+            targets,
+            seen: None,
+        }
     }
 
     /// What the model is to learn.

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Description, Elements, Error, Result, Tensors};
 
-/// Version 2 added `data.reading`, compressed tails and numeric targets. Version 1 just lacks them.
+/// Version 2 added `data.reading`, compressed tails, numeric targets, links, weights, names and
+/// graph columns. Version 1 just lacks them.
 const FORMAT_VERSION: u32 = 2;
 /// One key only: safetensors writes several in no fixed order.
 const METADATA_KEY: &str = "sshpool";

@@ -1,9 +1,10 @@
 //! A way to classify graphs, under a name.
 
 use serde_json::{Value, json};
-use sshpool_data::{DegreeOneHot, FeatureConfig};
+use sshpool_data::{Dataset, DegreeOneHot, FeatureConfig, FeatureEncoder};
 
 use crate::needs::{Footprint, footprints};
+use crate::network::WithGraphColumns;
 use crate::wlsk::{Wlsk, WlskConfig};
 use crate::{
     AnyNetwork, Architecture, DataShape, Description, Error, Init, Model, ModelConfig, Result,
@@ -33,6 +34,26 @@ pub struct Method {
     features: Features,
     footprint: Footprint,
     runs_on_host: bool,
+    uses: fn(&ModelConfig) -> Uses,
+}
+
+/// What a method makes of graphs that are more than simple. A fit warns of all else that they have.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Uses {
+    /// Directions, loops and parallel edges, which are in [`crate::Batch::messages`].
+    pub links: bool,
+    /// The weights of edges.
+    pub weights: bool,
+    /// The columns of whole graphs. Every network gets them.
+    pub graph_columns: bool,
+}
+
+impl Uses {
+    /// All of them.
+    pub const ALL: Self = Self { links: true, weights: true, graph_columns: true };
+    /// What a network uses that convolves over [`crate::Batch::edges`].
+    pub const EDGES: Self = Self { links: false, ..Self::ALL };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +74,7 @@ impl Method {
         features: labels_or_degrees,
         footprint: footprints::WLSK,
         runs_on_host: true,
+        uses: |_| Uses { graph_columns: false, ..Uses::ALL },
     };
 
     /// A network with the settings `S`, which reads node features, but no edge features.
@@ -71,12 +93,31 @@ impl Method {
     const fn network(name: &'static str, make: Make, settings: fn() -> Value) -> Self {
         let features: Features = |wanted, _| with_edge_features(wanted, false);
         let footprint = footprints::GENERAL;
-        Self { name, make, settings, train_keys: None, features, footprint, runs_on_host: false }
+        Self {
+            name,
+            make,
+            settings,
+            train_keys: None,
+            features,
+            footprint,
+            runs_on_host: false,
+            uses: |_| Uses::EDGES,
+        }
     }
 
     /// Says which of the features in a config this method can use.
     pub const fn with_features(self, features: Features) -> Self {
         Self { features, ..self }
+    }
+
+    /// Says what it uses of a graph, if that is other than [`Uses::EDGES`].
+    pub const fn with_uses(self, uses: fn(&ModelConfig) -> Uses) -> Self {
+        Self { uses, ..self }
+    }
+
+    /// What it uses of a graph under these settings.
+    pub fn uses(&self, config: &ModelConfig) -> Uses {
+        (self.uses)(config)
     }
 
     pub(crate) const fn with_footprint(self, footprint: Footprint) -> Self {
@@ -136,6 +177,18 @@ impl Method {
         (self.features)(wanted, config)
     }
 
+    /// Fits `features`, which [`Self::features`] has chosen, on the graphs at the positions `train`.
+    pub fn encoder(
+        &self,
+        dataset: &Dataset,
+        train: &[usize],
+        features: &FeatureConfig,
+        config: &ModelConfig,
+    ) -> Result<FeatureEncoder> {
+        let encoder = FeatureEncoder::fit(dataset, train, features)?;
+        Ok(if self.uses(config).graph_columns { encoder } else { encoder.without_graph_columns() })
+    }
+
     /// A new model, for its [`crate::Predictor`] to fit or to load.
     pub fn untrained(&self, description: &Description, init: &mut Init) -> Result<Model> {
         self.make(&description.model, &description.shape, init)
@@ -156,9 +209,17 @@ impl Method {
 
     fn make(&self, config: &ModelConfig, shape: &DataShape, init: &mut Init) -> Result<Model> {
         config.validate()?;
-        init.try_build_named(self.name, |init| match self.make {
-            Make::FromConfig(build) => Ok(Model::Network(build(config, shape, init))),
-            Make::FromSettings(make) => make(config, shape, init),
+        init.try_build_named(self.name, |init| {
+            let model = match self.make {
+                Make::FromConfig(build) => Model::Network(build(config, shape, init)),
+                Make::FromSettings(make) => make(config, shape, init)?,
+            };
+            Ok(match model {
+                Model::Network(inner) => {
+                    Model::Network(WithGraphColumns::around(inner, shape, init))
+                }
+                other => other,
+            })
         })?
     }
 }
@@ -182,7 +243,8 @@ pub(crate) fn with_edge_features(wanted: &FeatureConfig, usable: bool) -> Featur
 
 fn labels_or_degrees(wanted: &FeatureConfig, _: &ModelConfig) -> FeatureConfig {
     let mut features = FeatureConfig::default();
-    features.labels = wanted.labels;
+    (features.labels, features.node_names, features.weighted) =
+        (wanted.labels, wanted.node_names, wanted.weighted);
     if wanted.degree == DegreeOneHot::Always {
         features.degree = wanted.degree;
     }

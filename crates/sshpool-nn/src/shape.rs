@@ -13,8 +13,18 @@ pub struct DataShape {
     pub edge_width: usize,
     /// The number of outputs: one for each class, or for each target.
     pub classes: usize,
+    /// How many of the node features, the last ones, are columns of the whole graph.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub graph_width: usize,
+    /// Whether edges have directions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub directed: bool,
     /// Node counts at the percentiles 0 to 100.
     sizes: Vec<u32>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl DataShape {
@@ -27,7 +37,13 @@ impl DataShape {
         sizes.sort_unstable();
         let at = |percent: usize| sizes.get((percent * sizes.len()).div_ceil(100).max(1) - 1);
         let sizes = (0..=100).map(|percent| at(percent).map_or(0, |&size| size as u32)).collect();
-        Self { node_width, edge_width, classes, sizes }
+        Self { node_width, edge_width, classes, graph_width: 0, directed: false, sizes }
+    }
+
+    /// Like [`Self::new`], for the graphs that this encoder makes.
+    pub fn of(encoder: &FeatureEncoder, classes: usize, sizes: Vec<usize>) -> Self {
+        let plain = Self::new([encoder.node_width(), encoder.edge_width()], classes, sizes);
+        Self { graph_width: encoder.graph_width(), directed: encoder.is_directed(), ..plain }
     }
 
     /// The node count that this percentage of the training graphs does not exceed.
@@ -36,7 +52,6 @@ impl DataShape {
     }
 
     pub(crate) fn suits(&self, encoder: &FeatureEncoder, classes: usize) -> bool {
-        [self.node_width, self.edge_width, self.classes]
-            == [encoder.node_width(), encoder.edge_width(), classes]
+        *self == Self { sizes: self.sizes.clone(), ..Self::of(encoder, classes, Vec::new()) }
     }
 }

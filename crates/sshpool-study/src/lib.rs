@@ -33,7 +33,7 @@ pub use error::{Error, Result};
 pub use plan::Plan;
 pub use record::{Failure, FitName, MetricValues};
 pub use report::{
-    CellResult, Chosen, Comparison, Format, Rank, Report, ReportOptions, TargetResult,
+    CellResult, Chosen, Comparison, Format, Rank, Report, ReportOptions, RunReport, TargetResult,
 };
 pub use run::{Progress, Run};
 pub use slurm::{SlurmJob, Submission};

@@ -98,6 +98,11 @@ pub(crate) struct FitHead {
     pub id: String,
     pub build: String,
     pub backend: String,
+    /// The command that ran it, and its device's name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub command: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub device: String,
     pub seconds: f64,
     pub best_epoch: usize,
     pub valid: MetricValues,

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use sshpool_data::TaskKind;
 
+use crate::StudyOptions;
 use crate::record::{DataRecord, FitBody, FitHead, MetricValues};
 use crate::results::Results;
 use crate::study::Pending;
@@ -186,8 +187,9 @@ impl Study<'_> {
         match outcome.and_then(|outcome| record(outcome, &job, &data.record)) {
             Ok((head, body)) => {
                 let accuracy = head.valid.accuracy.unwrap_or(f64::NAN);
-                let (id, build) = (fit.file.id.clone(), self.options.build.clone());
-                fit.file.write(FitHead { id, build, seconds, ..head }, &body)?;
+                let StudyOptions { build, command, device, .. } = self.options.clone();
+                let id = fit.file.id.clone();
+                fit.file.write(FitHead { id, build, command, device, seconds, ..head }, &body)?;
                 Ok(Some(Ok(accuracy)))
             }
             Err(_) if stop.load(Ordering::Relaxed) => Ok(None),

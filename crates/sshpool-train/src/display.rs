@@ -7,6 +7,7 @@ use burn::train::renderer::tui::TuiMetricsRendererWrapper as Screen;
 use sshpool_data::{Download, TaskKind};
 use sshpool_fit::{Event, Fit, Observer};
 
+use crate::epoch_axis::EpochAxis;
 use crate::output::{note, warn_all};
 use crate::scores::in_brief;
 use crate::{signals, terminal};
@@ -25,7 +26,7 @@ pub fn shown(fit: Fit, task: TaskKind, json: bool) -> Fit {
     }
     fit.renderer(|interrupter| {
         terminal::remember();
-        Screen::new(interrupter, None)
+        EpochAxis::new(Screen::new(interrupter, None))
     })
 }
 

@@ -8,6 +8,7 @@
 mod cli;
 mod commands;
 mod display;
+mod epoch_axis;
 mod explain;
 mod harmless;
 mod options;

@@ -56,7 +56,7 @@ impl CatalogOptions {
 pub struct ConfigOptions {
     /// A preset or a TOML file
     #[arg(long, default_value = "default", value_name = "NAME|FILE")]
-    config: String,
+    pub config: String,
     /// Override a setting, such as model.width=64
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,

@@ -20,7 +20,7 @@ use crate::tools::{binary, dataset, output, splits};
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 15] = [
+const SECTIONS: [(&str, Section); 17] = [
     ("epoch", peers::epoch),
     ("wide", peers::wide),
     ("threads", own::threads),
@@ -35,6 +35,8 @@ const SECTIONS: [(&str, Section); 15] = [
     ("reading", peers::reading),
     ("rivals", peers::rivals),
     ("molecules", peers::molecules),
+    ("matrices", peers::matrices),
+    ("directed", own::directed),
     ("gpu", own::gpu),
 ];
 

@@ -118,3 +118,19 @@ pub fn gpu(_: &Bench) -> Result<()> {
     println!("{}", rows.join("\n"));
     Ok(())
 }
+
+pub fn directed(bench: &Bench) -> Result<()> {
+    table(
+        "An epoch of `default` on fold 0. With `data.directed`, each of these sets' edges is two arcs.",
+        "Data set | Undirected | Memory | Directed | Memory | Ratio",
+    );
+    for name in DATASETS {
+        let [plain, directed] = [false, true].map(|directed| {
+            let options = format!("--epochs 5 --set data.directed={directed}");
+            bench.per_epoch(&bench.train_on_fold(name, &options)?)
+        });
+        let (plain, directed) = (plain?, directed?);
+        println!("| {name} | {plain} | {directed} | {} |", directed.over(plain));
+    }
+    Ok(())
+}

@@ -116,6 +116,27 @@ pub fn molecules(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+pub fn matrices(bench: &Bench) -> Result<()> {
+    let (python, folder) = (Python::with("torch torch-geometric")?, bench.file("matrices"));
+    let script = |job: &str| {
+        let mut command = python.script("matrices_peer.py");
+        command.arg(job).arg(&folder);
+        command
+    };
+    output(&mut script("draw"))?;
+    table(
+        "An epoch of `gin` on 500 correlation matrices of 200 regions. Ours is a whole fit of 10 \
+         epochs over 10; the peer's is the mean of 2 epochs after one that warms up.",
+        "PyTorch Geometric with | Time | Memory | Ours | Memory | Speed-up",
+    );
+    let ours = bench.per_epoch(&bench.train(&folder, "--model gin --epochs 10"))?;
+    for (name, options) in [("`edge_index`", &[][..]), ("a CSR matrix", &["--sparse-product"])] {
+        let theirs = bench.meter.best(script("time").args(options), Clock::Printed)?;
+        println!("| {name} | {theirs} | {ours} | {} |", theirs.over(ours));
+    }
+    Ok(())
+}
+
 pub fn reading(bench: &Bench) -> Result<()> {
     let (python, zip) = (Python::with("torch numpy")?, dataset("DD")?);
     table(

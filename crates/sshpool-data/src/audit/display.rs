@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Audit, ColumnSummary, RepeatedMolecule, Spread, TargetSummary};
+use super::{Audit, ColumnSummary, RepeatedMolecule, Spread, Suggestion, TargetSummary};
 use crate::{
     TaskKind,
     text::{counted, listed, quoted},
@@ -27,7 +27,8 @@ impl Display for Audit {
             "Nodes",
             [nodes].into_iter().chain(nonzero([(self.lone_nodes, "without an edge")])),
         )?;
-        let edges = format!("{}; per graph {}", self.edges, self.edges_per_graph);
+        let directed = if self.directed { ", directed" } else { "" };
+        let edges = format!("{}{directed}; per graph {}", self.edges, self.edges_per_graph);
         let repairs = [
             (self.merged_edges, "listed again, in either direction, and merged"),
             (self.disagreeing_edges, "with values that disagree"),
@@ -47,6 +48,7 @@ impl Display for Audit {
         }
         section(f, "Node columns", or_none(self.node_columns.iter().map(ToString::to_string)))?;
         section(f, "Edge columns", or_none(self.edge_columns.iter().map(ToString::to_string)))?;
+        section(f, "Graph columns", self.graph_columns.iter().map(ToString::to_string))?;
         section(f, "Groups", (self.groups > 0).then(|| self.groups.to_string()))?;
         let split =
             |[train, valid, test]: [usize; 3]| format!("{train} train, {valid} valid, {test} test");
@@ -58,7 +60,8 @@ impl Display for Audit {
         };
         section(f, "Duplicates", duplicates)?;
         let hints = self.hints.iter().map(|hint| hint.trim_start_matches("hint: ").to_owned());
-        section(f, "Hints", hints)
+        section(f, "Hints", hints)?;
+        section(f, "Suggested", or_none(self.suggestions.iter().map(ToString::to_string)))
     }
 }
 
@@ -148,6 +151,18 @@ impl Display for Spread {
         let short =
             |x: f64| if x.fract() == 0.0 { x } else { format!("{x:.3e}").parse().unwrap_or(x) };
         write!(f, "{} to {}, mean {}", short(self.min), short(self.max), short(self.mean))
+    }
+}
+
+/// As a flag that a shell would take.
+impl Display for Suggestion {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let setting = format!("{}={}", self.key, self.value);
+        match setting.contains('"') {
+            true => write!(f, "--set '{}'", setting.replace('\'', r"'\''"))?,
+            false => write!(f, "--set {setting}")?,
+        }
+        write!(f, "  # {}", self.reason)
     }
 }
 

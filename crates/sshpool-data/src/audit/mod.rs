@@ -1,12 +1,14 @@
 //! What a data set holds, and what is odd about it.
 
+mod advice;
 mod display;
-mod refine;
+mod leaks;
 mod repeats;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+pub use advice::Suggestion;
 pub use repeats::RepeatedMolecule;
 
 use crate::{
@@ -35,7 +37,7 @@ pub struct Audit {
     pub unlabelled_graphs: usize,
     /// The number of nodes.
     pub nodes: usize,
-    /// The number of distinct undirected edges.
+    /// The number of edges that are kept.
     pub edges: usize,
     /// The sizes of the graphs with nodes.
     pub nodes_per_graph: Spread,
@@ -55,6 +57,12 @@ pub struct Audit {
     pub node_columns: Vec<ColumnSummary>,
     /// The columns of the edges.
     pub edge_columns: Vec<ColumnSummary>,
+    /// The columns of whole graphs that are features.
+    pub graph_columns: Vec<ColumnSummary>,
+    /// Those of the graphs' columns, features or not, that alone nearly tell the target.
+    pub leaking_columns: Vec<String>,
+    /// Whether edges keep their directions.
+    pub directed: bool,
     /// The number of nodes without an edge.
     pub lone_nodes: usize,
     /// The number of self-loops dropped.
@@ -81,8 +89,10 @@ pub struct Audit {
     pub repeated_molecules: Option<Vec<RepeatedMolecule>>,
     /// The warnings of the data set and of the folds.
     pub warnings: Vec<String>,
-    /// Settings that may suit the data better.
+    /// Settings that may suit the data better, if it is as only the user can know.
     pub hints: Vec<String>,
+    /// Settings that would keep what the data has.
+    pub suggestions: Vec<Suggestion>,
 }
 
 /// The least, the mean and the greatest of some numbers; zeros if there are none.
@@ -133,7 +143,8 @@ impl Audit {
         let all = dataset.graphs();
         let filled = || all.iter().filter(|graph| graph.node_count() > 0);
         let signature = |graph: &Graph| {
-            graph.head.molecule.unwrap_or_else(|| refine::signature(dataset, graph))
+            let molecule = graph.head.molecule.filter(|_| dataset.columns(Side::Graph).is_empty());
+            molecule.unwrap_or_else(|| crate::likeness::signature(dataset, graph))
         };
         let signatures: Vec<_> = all.iter().map(signature).collect();
         let (usable, alike) = (dataset.usable(), repeats::alike(dataset, &signatures));
@@ -160,8 +171,17 @@ impl Audit {
             PublicSet::find(dataset.name()).filter(|set| set.difference(dataset).is_none());
         let fold_warnings = folds.iter().flat_map(|folds| &folds.warnings);
         let hint = |side| hint_at_codes(dataset, side, dataset.columns(side).iter());
+        let leaking_columns = leaks::leaking_columns(dataset);
+        let leaks = leaking_columns.iter().map(|name| leaks::warning(dataset, name));
         Self {
-            hints: Side::BOTH.into_iter().filter_map(hint).collect(),
+            hints: Side::BOTH
+                .into_iter()
+                .filter_map(hint)
+                .chain(advice::hint_at_direction(dataset))
+                .collect(),
+            suggestions: advice::suggestions(dataset, &leaking_columns),
+            graph_columns: columns(Side::Graph),
+            directed: dataset.config.directed,
             name: dataset.name().to_owned(),
             format: dataset.format,
             credit: public
@@ -173,7 +193,9 @@ impl Audit {
             nodes: dataset.row_count(Side::Node),
             edges: dataset.row_count(Side::Edge),
             nodes_per_graph: Spread::new(filled().map(|graph| graph.node_count() as f64)),
-            edges_per_graph: Spread::new(filled().map(|graph| graph.adjacency.edge_count() as f64)),
+            edges_per_graph: Spread::new(
+                filled().map(|graph| graph.adjacency.kept_edge_count() as f64),
+            ),
             skipped_graphs: all.iter().filter(|graph| graph.is_skipped()).count(),
             task: dataset.task_kind(),
             targets: dataset.target_names().iter().enumerate().map(target).collect(),
@@ -182,9 +204,9 @@ impl Audit {
             node_columns: columns(Side::Node),
             edge_columns: columns(Side::Edge),
             lone_nodes: all.iter().map(lone).sum(),
-            self_loops: dataset.repairs.self_loops,
-            merged_edges: dataset.repairs.merged,
-            disagreeing_edges: dataset.repairs.disagreeing,
+            self_loops: dataset.losses.self_loops,
+            merged_edges: dataset.losses.merged,
+            disagreeing_edges: dataset.losses.disagreeing,
             groups: all.iter().filter_map(Graph::group).collect::<FxHashSet<_>>().len(),
             own_split: own.as_ref().map(|own| [&own.train, &own.valid, &own.test].map(Vec::len)),
             distinct_graphs: alike.len(),
@@ -197,7 +219,14 @@ impl Audit {
                 .iter()
                 .map(|split| straddling(split, &signatures))
                 .collect(),
-            warnings: dataset.warnings().iter().chain(fold_warnings).cloned().collect(),
+            warnings: dataset
+                .warnings()
+                .iter()
+                .chain(fold_warnings)
+                .cloned()
+                .chain(leaks)
+                .collect(),
+            leaking_columns,
         }
     }
 }

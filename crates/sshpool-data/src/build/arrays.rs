@@ -34,7 +34,7 @@ pub struct GraphArrays<'a> {
     pub group: Option<&'a str>,
     /// The number of nodes.
     pub nodes: usize,
-    /// Pairs of nodes, numbered from 0, in either or both directions.
+    /// Pairs of nodes, numbered from 0, in either or both directions; with `data.directed`, the source first.
     pub edges: &'a [(u32, u32)],
     /// Categorical node columns: [nodes, columns].
     pub node_labels: &'a [i64],
@@ -44,6 +44,12 @@ pub struct GraphArrays<'a> {
     pub edge_labels: &'a [i64],
     /// Numeric edge columns: [edges, columns].
     pub edge_attributes: &'a [f64],
+    /// Categorical columns of the whole graph. They are features, whatever the config names.
+    pub graph_labels: &'a [i64],
+    /// Numeric columns of the whole graph, likewise.
+    pub graph_attributes: &'a [f64],
+    /// A name for each node, or none.
+    pub node_names: &'a [&'a str],
 }
 
 impl<'a> GraphArrays<'a> {

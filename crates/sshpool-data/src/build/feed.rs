@@ -1,10 +1,10 @@
 //! What readers call to fill the builder, in whatever order their format has things.
 
-use super::{DatasetBuilder, Declared, Rows, Table};
+use super::{DatasetBuilder, Declared, Rows, Table, draft::Cell, edges::Edge};
 use crate::{
     Error, Part, Result,
     column::Side,
-    dataset::Head,
+    dataset::{Head, Listing},
     error::ensure,
     limits, memory,
     text::{counted, means_missing, quoted, same_id},
@@ -86,7 +86,7 @@ impl DatasetBuilder {
         self.sizes[graph]
     }
 
-    /// Lists an edge between two nodes that exist, and returns its row.
+    /// Lists an edge from `a` to `b`, which exist, and returns its row.
     pub(crate) fn add_edge(&mut self, a: usize, b: usize) -> Result<usize> {
         let graph = |node: usize| quoted(&self.heads[self.owners[node] as usize].id);
         ensure!(
@@ -97,15 +97,16 @@ impl DatasetBuilder {
         );
         limits::EDGES.check(self.edges.len() + 1)?;
         self.check_memory(self.graph_of(a), self.owners.len())?;
-        self.edges.push((a.min(b) as u64) << 32 | a.max(b) as u64);
+        self.edges.push(Edge::new(a, b));
         Ok(self.edges.len() - 1)
     }
 
     /// Whether `nodes` in all and the edges so far can be read to the end. `graph` is the latest.
     fn check_memory(&self, graph: usize, nodes: usize) -> Result<()> {
         // A growing list holds up to twice its length, and `finish` makes a sorted copy.
-        let [node_columns, edge_columns] = self.tables.each_ref().map(Table::width);
-        let bytes = nodes * (24 + 20 * node_columns) + self.edges.len() * (40 + 20 * edge_columns);
+        let [node_columns, edge_columns, _] = self.tables.each_ref().map(Table::width);
+        let per_edge = if self.config.keeps_links() { 80 } else { 48 } + 20 * edge_columns;
+        let bytes = nodes * (24 + 20 * node_columns) + self.edges.len() * per_edge;
         let purpose = || {
             let (id, size) = (quoted(&self.heads[graph].id), counted(self.sizes[graph], "node"));
             format!("reading as far as graph {id} ({size})")
@@ -124,9 +125,9 @@ impl DatasetBuilder {
         self.add_edge(nodes.start + a, nodes.start + b)
     }
 
-    /// The number of nodes, or of listed edges, so far.
+    /// The number of nodes, of listed edges or of graphs so far.
     pub(crate) fn row_count(&self, side: Side) -> usize {
-        [self.owners.len(), self.edges.len()][side as usize]
+        [self.owners.len(), self.edges.len(), self.heads.len()][side as usize]
     }
 
     /// Checks that a graph gives a block of columns for all its `rows`, if any graph gives it.
@@ -167,6 +168,17 @@ impl DatasetBuilder {
         Ok(())
     }
 
+    /// Fills one cell of the column at this position.
+    pub(crate) fn set_number(
+        &mut self,
+        side: Side,
+        column: usize,
+        row: usize,
+        value: f64,
+    ) -> Result<()> {
+        value.put(self.tables[side as usize].column_for(column, row)?, row, &self.place)
+    }
+
     /// Fills one cell of a named column.
     pub(crate) fn set_cell(
         &mut self,
@@ -202,9 +214,14 @@ impl DatasetBuilder {
             .try_for_each(|(column, cell)| table.set(column, row, cell, &self.place))
     }
 
-    /// Notes that the input calls itself directed.
-    pub(crate) fn warn_directed(&mut self) {
-        self.warn("the input declares itself directed, but each edge counts both ways".into());
+    /// Notes what the input says of a graph's direction.
+    pub(crate) fn declare_directed(&mut self, graph: usize, directed: bool) {
+        self.heads[graph].listing = if directed { Listing::Directed } else { Listing::Undirected };
+    }
+
+    /// Notes that the format lists each undirected edge of all graphs so far in both directions.
+    pub(crate) fn expect_both_ways(&mut self) {
+        self.heads.iter_mut().for_each(|head| head.listing = Listing::BothWays);
     }
 
     /// Notes that some part of the input goes unread.

@@ -4,6 +4,7 @@ use super::{DatasetBuilder, Declared, Rows, arrays::GraphArrays, draft::Cell, re
 use crate::{
     Kind, Part, Result,
     column::Side,
+    dataset::Listing,
     error::{Place, ensure},
     text::counted,
     token::Typed,
@@ -24,7 +25,7 @@ pub struct NewGraph {
     pub group: Option<String>,
     /// The number of nodes.
     pub nodes: usize,
-    /// Pairs of nodes, numbered from 0, in either or both directions.
+    /// Pairs of nodes, numbered from 0, in either or both directions; with `data.directed`, the source first.
     pub edges: Vec<(u32, u32)>,
     /// Categorical node columns; an empty text is a blank.
     pub node_labels: Vec<Vec<String>>,
@@ -62,7 +63,10 @@ impl DatasetBuilder {
             builder.add_matrix(Side::Node, Kind::Categorical, &nodes, graph.node_labels)?;
             builder.add_matrix(Side::Node, Kind::Numeric, &nodes, graph.node_attributes)?;
             builder.add_matrix(Side::Edge, Kind::Categorical, &edges, graph.edge_labels)?;
-            builder.add_matrix(Side::Edge, Kind::Numeric, &edges, graph.edge_attributes)
+            builder.add_matrix(Side::Edge, Kind::Numeric, &edges, graph.edge_attributes)?;
+            let own = builder.heads.len() - 1..builder.heads.len();
+            builder.add_matrix(Side::Graph, Kind::Categorical, &own, graph.graph_labels)?;
+            builder.add_matrix(Side::Graph, Kind::Numeric, &own, graph.graph_attributes)
         })
     }
 
@@ -113,6 +117,14 @@ impl DatasetBuilder {
         self.set_group(graph, new.group.unwrap_or_default());
         self.heads[graph].part = new.split;
         let nodes = self.add_nodes(graph, new.nodes)?;
+        ensure!(
+            [0, new.nodes].contains(&new.node_names.len()),
+            "there are {} for {}",
+            counted(new.node_names.len(), "name"),
+            counted(new.nodes, "node")
+        );
+        self.heads[graph].node_ids = new.node_names.iter().map(|&name| name.into()).collect();
+        self.heads[graph].listing = Listing::BothWays;
         let first_edge = self.edges.len();
         for &(a, b) in new.edges {
             self.add_edge_within(&nodes, a as usize, b as usize)?;

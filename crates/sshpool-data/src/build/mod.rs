@@ -2,8 +2,10 @@
 
 mod arrays;
 mod draft;
+mod edges;
 mod feed;
 mod finish;
+mod graph_columns;
 mod memory;
 mod molecule;
 mod node_names;
@@ -48,11 +50,16 @@ pub struct DatasetBuilder {
     sizes: Vec<usize>,
     /// The graph of each node. Nodes are numbered across all graphs, in the order of arrival.
     owners: Vec<u32>,
-    /// The lower node in the high half, so that sorting brings repeats together.
-    edges: Vec<u64>,
-    pub(crate) tables: [Table; 2],
+    edges: Vec<edges::Edge>,
+    /// The pairs of nodes whose two directions a reader has merged, though they differ.
+    pub(crate) unequal_pairs: usize,
+    /// For each [`Side`].
+    pub(crate) tables: [Table; 3],
+    /// The columns of whole graphs that are no features.
+    spare: Table,
     pub(crate) targets: Targets,
     pub(crate) is_molecules: bool,
+    pub(crate) is_matrices: bool,
     /// The columns of whole graphs that `data.ignore` keeps from being targets.
     pub(crate) ignored_targets: Vec<String>,
     /// The id of each molecule that has an atom of an odd valence, and which atom.
@@ -83,7 +90,10 @@ impl DatasetBuilder {
             sizes: Vec::new(),
             owners: Vec::new(),
             edges: Vec::new(),
-            tables: Side::BOTH.map(|side| Table::new(side, config)),
+            unequal_pairs: 0,
+            tables: Side::ALL.map(|side| Table::new(side, config)),
+            spare: Table::new(Side::Graph, config),
+            is_matrices: false,
             targets: Targets::new(config.picked_targets()),
             is_molecules: false,
             ignored_targets: Vec::new(),

@@ -12,10 +12,11 @@ use crate::{
 /// Where igraph keeps a node's id, also one that came from NetworkX or from a file.
 const NAMES: [&str; 3] = ["name", "_nx_name", "id"];
 
-/// Takes each such column from the features. In GraphML, whose own ids are made up by the program
-/// that wrote it, the first becomes the nodes' ids.
+/// Takes each such column from the features. The first becomes the nodes' ids where their own are
+/// made up by the program that wrote them: in GraphML, and where they are only numbers.
 pub(super) fn take_node_names(dataset: &mut Dataset, predicting: bool) {
-    let mut are_ids_wanted = dataset.format == "GraphML";
+    let mut are_ids_wanted =
+        dataset.format == "GraphML" || dataset.graphs.iter().all(Graph::has_bare_numbers);
     for name in NAMES {
         let columns = &mut dataset.columns[Side::Node as usize];
         let is_it = |column: &Column| {
@@ -35,7 +36,7 @@ pub(super) fn take_node_names(dataset: &mut Dataset, predicting: bool) {
         if !predicting {
             dataset.warnings.push(format!(
                 "the node column {} differs for every node of a graph, so it is an id and no \
-                 feature; data.categorical makes it one",
+                 feature; features.node_names or data.categorical makes it one",
                 quoted(&column.name)
             ));
         }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     Dataset, Graph,
     column::{Side, Values},
-    dataset::Repairs,
+    dataset::Listing,
     text::{counted, exact_number, listed, quoted, same_label},
 };
 
@@ -15,7 +15,6 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     // A prediction comes in chunks, so its caller does the counting.
     let skipped = if predicting { 0 } else { graphs(Graph::is_skipped) };
     let ids: FxHashSet<_> = dataset.graphs.iter().map(Graph::id).collect();
-    let Repairs { self_loops, disagreeing, .. } = dataset.repairs;
     let empty =
         dataset.graphs.iter().filter(|graph| graph.node_count() == 0 && !graph.is_skipped());
     let counts = [
@@ -27,17 +26,20 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
         ),
         (unlabelled, "graph", "without a label left out of training"),
         (dataset.graphs.len() - ids.len(), "graph", "with the id of an earlier one"),
-        (self_loops, "self-loop", "dropped"),
         (
-            disagreeing,
-            "edge",
-            "listed again with values that disagree; kept the mean of the numbers and the least of the labels",
+            if dataset.config.directed { graphs(is_declared_undirected) } else { 0 },
+            "graph",
+            "declared undirected, but data.directed leads each edge only from its source to its target",
         ),
     ];
     let found = counts.into_iter().filter(|(count, ..)| *count > 0);
     let mut warnings: Vec<_> =
         found.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect();
-    for side in Side::BOTH {
+    warnings.extend(dataset.losses.in_words(!predicting));
+    if dataset.config.keep_edges.is_some() && !dataset.is_matrices && !predicting {
+        warnings.push("data.keep_edges has no effect: it thins only matrices".into());
+    }
+    for side in Side::ALL {
         let blanks = dataset.columns(side).iter().map(|column| (&column.name, column.blanks()));
         let (names, counts): (Vec<_>, Vec<_>) = blanks.filter(|(_, count)| *count > 0).unzip();
         if !names.is_empty() {
@@ -63,6 +65,10 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
         warnings.extend(hint_at_regression(dataset));
     }
     warnings
+}
+
+fn is_declared_undirected(graph: &Graph) -> bool {
+    graph.head.listing == Listing::Undirected
 }
 
 fn is_unlabelled(graph: &Graph) -> bool {
@@ -101,7 +107,7 @@ fn odd_labels(dataset: &Dataset) -> Vec<String> {
     /// Fewer values than this may all differ by chance.
     const MANY: usize = 50;
     let mut warnings = Vec::new();
-    for side in Side::BOTH {
+    for side in Side::ALL {
         for column in dataset.columns(side) {
             let Values::Labels(labels) = &column.values else { continue };
             let name = format!("the {side} column {}", quoted(&column.name));
@@ -122,7 +128,7 @@ fn odd_labels(dataset: &Dataset) -> Vec<String> {
 /// Nodes that exist only because edges name them by other numbers than their positions.
 fn odd_numbering(dataset: &Dataset) -> Option<String> {
     // With columns, each node is listed on its own. So it is where nodes have ids.
-    if !dataset.columns(Side::Node).is_empty() {
+    if !dataset.columns(Side::Node).is_empty() || dataset.is_matrices {
         return None;
     }
     let numbered = || {

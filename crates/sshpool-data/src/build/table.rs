@@ -1,4 +1,4 @@
-//! The columns of nodes or of edges while they are read: their names, order and overrides.
+//! The columns of nodes, edges or graphs while they are read: their names, order and overrides.
 
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub(crate) enum Declared {
     Integers,
 }
 
-/// The node columns or the edge columns of a data set in the making.
+/// The columns of one [`Side`] of a data set in the making.
 pub(crate) struct Table {
     side: Side,
     config: DataConfig,
@@ -226,6 +226,12 @@ impl Table {
     pub(super) fn column_for(&mut self, column: usize, row: usize) -> Result<&mut Draft> {
         limits::CELLS.check((row + 1).saturating_mul(self.drafts.len()))?;
         Ok(&mut self.drafts[column])
+    }
+
+    /// Those columns that make sense, without a word of the others.
+    pub fn finish_leniently(self, rows: usize) -> Vec<Column> {
+        let drafts = self.drafts.into_iter();
+        drafts.filter_map(|draft| draft.finish(rows, &mut Vec::new()).ok()).collect()
     }
 
     /// The columns with `rows` values each, the categorical ones first.

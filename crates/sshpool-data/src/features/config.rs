@@ -1,5 +1,7 @@
 //! Which features to make.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use super::Structural;
@@ -23,6 +25,15 @@ pub struct FeatureConfig {
     /// How numeric columns are scaled.
     #[serde(skip_serializing_if = "Scaling::is_standard")]
     pub scaling: Scaling,
+    /// One-hot each node's name, or its position where nodes have no names.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub node_names: bool,
+    /// The first numeric edge column multiplies each edge's messages, and is no edge feature.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub weighted: bool,
+    /// With those two, each node also gets its weight to every named node: its row of the matrix.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub profiles: bool,
 }
 
 /// How a numeric column is brought to a mean of 0 and a deviation of 1.
@@ -66,6 +77,9 @@ impl Default for FeatureConfig {
             degree: DegreeOneHot::Auto,
             structure: Vec::new(),
             scaling: Scaling::Standard,
+            node_names: false,
+            weighted: false,
+            profiles: false,
         }
     }
 }
@@ -74,7 +88,14 @@ impl FeatureConfig {
     /// The same without anything that is made from edges.
     pub fn without_edges(&self) -> Self {
         let structure = self.structure.iter().copied().filter(|&s| s == Structural::LogSize);
-        Self { edges: false, degree: DegreeOneHot::Never, structure: structure.collect(), ..*self }
+        Self {
+            edges: false,
+            weighted: false,
+            profiles: false,
+            degree: DegreeOneHot::Never,
+            structure: structure.collect(),
+            ..*self
+        }
     }
 
     pub(super) fn uses(&self, side: Side, kind: Kind) -> bool {
@@ -82,6 +103,7 @@ impl FeatureConfig {
             (Side::Node, Kind::Categorical) => self.labels,
             (Side::Node, Kind::Numeric) => self.attributes,
             (Side::Edge, _) => self.edges,
+            (Side::Graph, _) => true,
         }
     }
 }

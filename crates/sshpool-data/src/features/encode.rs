@@ -1,11 +1,15 @@
 //! Applying a fitted encoder.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
-use super::{Coding, Encoded, EncodedGraph, FeatureEncoder, FeatureRows, Unseen, scale::Scale};
+use super::{
+    Coding, Encoded, EncodedGraph, FeatureEncoder, FeatureRows, Unseen, scale::Scale,
+    weighting::Weighting,
+};
 use crate::{
     Dataset, Graph, Result,
     column::{Labels, Side, positions_in},
+    error::ensure,
     limits, memory,
     text::{quoted, same_label},
     token::across_formats,
@@ -22,6 +26,17 @@ enum Source<'a> {
     Scaled(Cow<'a, [f64]>, &'a Scale),
 }
 
+/// The column of weights, and how it is scaled.
+type Weights<'a> = (Cow<'a, [f64]>, &'a Weighting);
+
+/// All that the graphs at hand give to their features.
+struct Sources<'a> {
+    /// For each [`Side`].
+    columns: [Vec<Source<'a>>; 3],
+    weights: Option<Weights<'a>>,
+    names: rustc_hash::FxHashMap<&'a str, u32>,
+}
+
 /// Fills a graph's rows from left to right.
 struct Writer {
     rows: FeatureRows,
@@ -36,8 +51,13 @@ impl FeatureEncoder {
     /// the categorical and among the numeric ones.
     pub fn encode(&self, dataset: &Dataset) -> Result<Encoded> {
         let mut unseen = Unseen::default();
-        let nodes = self.sources(dataset, Side::Node, &mut unseen)?;
-        let edges = self.sources(dataset, Side::Edge, &mut unseen)?;
+        self.check_links(dataset)?;
+        let [nodes, edges, own] = Side::ALL.map(|side| self.sources(dataset, side, &mut unseen));
+        let sources = Sources {
+            columns: [nodes?, edges?, own?],
+            weights: self.weights(dataset)?,
+            names: self.names.as_ref().map(|names| names.index()).unwrap_or_default(),
+        };
         limits::CELLS
             .check(dataset.row_count(Side::Node).saturating_mul(self.per_row(Side::Node)))?;
         let purpose = || {
@@ -47,20 +67,71 @@ impl FeatureEncoder {
         };
         let bytes = memory::held_by(dataset) + self.encoded_bytes(dataset);
         memory::check(bytes, purpose, "leave graphs out, or columns with data.ignore")?;
-        let encode = |graph: &Graph| EncodedGraph {
-            adjacency: graph.adjacency.clone(),
-            nodes: self.node_rows(graph, &nodes, &mut unseen),
-            arcs: (self.edge_width() > 0).then(|| self.arc_rows(graph, &edges)),
-        };
-        let graphs = dataset.graphs().iter().map(encode).collect();
+        let encode = |graph| self.encode_graph(graph, &sources, &mut unseen);
+        let graphs = dataset.graphs().iter().map(encode).collect::<Result<_>>()?;
         Ok(Encoded { graphs, unseen })
+    }
+
+    fn check_links(&self, dataset: &Dataset) -> Result<()> {
+        let (ours, theirs) = (&self.data, &dataset.config);
+        for (key, ours, theirs) in [
+            ("directed", ours.directed, theirs.directed),
+            ("self_loops", ours.self_loops, theirs.self_loops),
+            ("parallel_edges", ours.parallel_edges, theirs.parallel_edges),
+        ] {
+            ensure!(
+                ours == theirs,
+                "the model takes graphs that are read with data.{key} = {ours}"
+            );
+        }
+        ensure!(
+            !dataset.is_matrices || ours.keep_edges == theirs.keep_edges,
+            "the model takes matrices that are read with its own data.keep_edges"
+        );
+        Ok(())
+    }
+
+    fn encode_graph(
+        &self,
+        graph: &Graph,
+        sources: &Sources,
+        unseen: &mut Unseen,
+    ) -> Result<EncodedGraph> {
+        let adjacency = match &sources.weights {
+            None => graph.adjacency.clone(),
+            Some((numbers, weighting)) => {
+                let own = numbers[graph.rows(Side::Edge)].iter();
+                Arc::new(
+                    graph.adjacency.with_weights(own.map(|&w| weighting.of_message(w)).collect()),
+                )
+            }
+        };
+        let edges = &sources.columns[Side::Edge as usize];
+        Ok(EncodedGraph {
+            adjacency,
+            nodes: self.node_rows(graph, sources, unseen)?,
+            arcs: (self.edge_width() > 0).then(|| self.arc_rows(graph, edges)),
+        })
+    }
+
+    fn weights<'a>(
+        &'a self,
+        dataset: &'a Dataset,
+    ) -> Result<Option<Weights<'a>>> {
+        for (input, column) in self.match_columns(dataset, Side::Edge)? {
+            if let Coding::Weight(weighting) = &input.coding {
+                return Ok(Some((column.numbers()?, weighting)));
+            }
+        }
+        Ok(None)
     }
 
     /// About what the result of [`Self::encode`] takes.
     pub fn encoded_bytes(&self, dataset: &Dataset) -> f64 {
         // An entry is a position and a value, and an edge has a row for each direction.
         let entries = |side| dataset.row_count(side) as f64 * self.per_row(side) as f64;
-        8.0 * (entries(Side::Node) + 2.0 * entries(Side::Edge))
+        let weights = if self.is_weighted() { dataset.row_count(Side::Edge) as f64 } else { 0.0 };
+        8.0 * (entries(Side::Node) + 2.0 * entries(Side::Edge) + weights)
     }
 
     fn sources<'a>(
@@ -86,7 +157,7 @@ impl FeatureEncoder {
                     sources.push(Source::OneHot { labels, positions, width: levels.len() });
                 }
                 Coding::Scaled(scale) => sources.push(Source::Scaled(column.numbers()?, scale)),
-                Coding::Unused(_) => {}
+                Coding::Weight(_) | Coding::Unused(_) => {}
             }
         }
         Ok(sources)
@@ -112,15 +183,21 @@ impl FeatureEncoder {
         let columns = self.inputs(side).iter().filter(|input| input.width() > 0).count();
         let structure: usize = self.structure.iter().map(|(_, scales)| scales.len()).sum();
         match side {
-            Side::Node => columns + usize::from(!self.degrees.is_empty()) + structure,
-            Side::Edge => columns,
+            Side::Node => {
+                let one_hot =
+                    usize::from(!self.degrees.is_empty()) + usize::from(self.names.is_some());
+                let profile = if self.profiles { self.name_count() } else { 0 };
+                columns + one_hot + structure + profile + self.per_row(Side::Graph)
+            }
+            Side::Edge => columns + usize::from(self.marks_loops()),
+            Side::Graph => columns,
         }
     }
 
-    fn node_rows(&self, graph: &Graph, sources: &[Source], unseen: &mut Unseen) -> FeatureRows {
-        let nodes = graph.node_count();
+    fn node_rows(&self, graph: &Graph, all: &Sources, unseen: &mut Unseen) -> Result<FeatureRows> {
+        let (nodes, [sources, _, own]) = (graph.node_count(), &all.columns);
         if self.made_width() == 0 {
-            return FeatureRows::dense(1, vec![1.0; nodes]);
+            return Ok(FeatureRows::dense(1, vec![1.0; nodes]));
         }
         let mut writer = Writer::new(nodes, self.node_width(), self.per_row(Side::Node));
         let one_hot = sources.partition_point(|source| matches!(source, Source::OneHot { .. }));
@@ -142,13 +219,45 @@ impl FeatureEncoder {
                 writer.write(1, rows.map(|row| (0, scale.apply(row[index].into()))));
             }
         }
-        writer.rows
+        if let Some(names) = &self.names {
+            let places = names.places(graph, &all.names, unseen)?;
+            writer.one_hot(self.name_count(), places.iter().copied());
+            if self.profiles {
+                writer.dense(self.name_count(), &self.profiles_of(graph, all, &places));
+            }
+        }
+        writer.columns(own, std::iter::repeat_n(graph.rows(Side::Graph).start, nodes));
+        Ok(writer.rows)
+    }
+
+    /// The weight from each node to each name: [nodes, names].
+    fn profiles_of(&self, graph: &Graph, sources: &Sources, places: &[Option<u32>]) -> Vec<f32> {
+        let mut profiles = vec![0.0; places.len() * self.name_count()];
+        let Some((numbers, weighting)) = &sources.weights else { return profiles };
+        let mut add = |from: u32, to: u32, weight: f64| {
+            if let Some(name) = places[to as usize] {
+                profiles[from as usize * self.name_count() + name as usize] +=
+                    weighting.of_feature(weight);
+            }
+        };
+        let edges = graph.adjacency.kept_edges().into_iter();
+        for ((source, target), &weight) in edges.zip(&numbers[graph.rows(Side::Edge)]) {
+            add(source, target, weight);
+            if !self.data.directed && source != target {
+                add(target, source, weight);
+            }
+        }
+        profiles
     }
 
     fn arc_rows(&self, graph: &Graph, sources: &[Source]) -> FeatureRows {
-        let (edges, first) = (graph.adjacency.edge_of_arcs(), graph.rows(Side::Edge).start);
+        let (edges, first) = (graph.adjacency.edge_of_messages(), graph.rows(Side::Edge).start);
         let mut writer = Writer::new(edges.len(), self.edge_width(), self.per_row(Side::Edge));
         writer.columns(sources, edges.iter().map(|edge| first + edge));
+        if let Some(links) = graph.adjacency.links().filter(|_| self.marks_loops()) {
+            let ends = edges.iter().map(|&edge| links.ends()[edge]);
+            writer.write(1, ends.map(|(source, target)| (0, f32::from(source == target))));
+        }
         writer.rows
     }
 }
@@ -173,13 +282,24 @@ impl Writer {
         self.first_feature += width as u32;
     }
 
+    fn one_hot(&mut self, width: usize, positions: impl Iterator<Item = Option<u32>>) {
+        self.write(width, positions.map(|at| at.map_or((0, 0.0), |at| (at, 1.0))));
+    }
+
+    /// Writes the next `width` features of every row, which `values` has row by row.
+    fn dense(&mut self, width: usize, values: &[f32]) {
+        for feature in 0..width {
+            self.write(1, values.iter().skip(feature).step_by(width).map(|&value| (0, value)));
+        }
+    }
+
     fn columns(&mut self, sources: &[Source], rows: impl Iterator<Item = usize> + Clone) {
         for source in sources {
             let rows = rows.clone();
             match source {
                 Source::OneHot { labels, positions, width } => {
                     let positions = rows.map(|row| positions[labels.codes[row] as usize]);
-                    self.write(*width, positions.map(|at| at.map_or((0, 0.0), |at| (at, 1.0))));
+                    self.one_hot(*width, positions);
                 }
                 Source::Scaled(numbers, scale) => {
                     self.write(1, rows.map(|row| (0, scale.apply(numbers[row]))));

@@ -18,7 +18,7 @@ impl FeatureEncoder {
         side: Side,
     ) -> Result<Vec<(&'a Input, &'a Column)>> {
         let inputs = self.inputs(side);
-        let used = || inputs.iter().filter(|input| input.width() > 0);
+        let used = || inputs.iter().filter(|input| input.is_used());
         if dataset.row_count(side) == 0 {
             return Ok(Vec::new());
         }

@@ -3,20 +3,24 @@
 mod config;
 mod encode;
 mod matching;
+mod names;
 mod notes;
 mod rows;
 mod scale;
 mod structure;
+mod weighting;
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, ops::Not, path::Path};
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use config::{DegreeOneHot, FeatureConfig, Scaling};
+use names::NodeNames;
 pub use rows::{Encoded, EncodedGraph, FeatureRows, Unseen};
 use scale::Scale;
 pub use structure::Structural;
+use weighting::Weighting;
 
 use crate::{
     DataConfig, Dataset, DatasetBuilder, Graph, Kind, Result, TaskKind,
@@ -29,8 +33,9 @@ use crate::{
 
 /// Encodes any graphs as the training graphs were. It is saved with the model.
 ///
-/// A node's features are its one-hot labels, its one-hot degree, its attributes and its structural
-/// numbers, in that order. If there are none, it has the one feature 1.
+/// A node's features are its one-hot labels, its one-hot degree, its attributes, its structural
+/// numbers, its name, its profile and its graph's columns, in that order. If there are none, it has
+/// the one feature 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FeatureEncoder {
     /// How the training data was read.
@@ -41,6 +46,13 @@ pub struct FeatureEncoder {
     /// The ascending degrees seen in training, if they are one-hot features.
     degrees: Vec<u32>,
     structure: Vec<(Structural, Vec<Scale>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    graphs: Vec<Input>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    names: Option<NodeNames>,
+    /// Each node has its weight to every one of `names`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    profiles: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +67,7 @@ struct Input {
 enum Coding {
     OneHot(Vec<String>),
     Scaled(Scale),
+    Weight(Weighting),
     Unused(Kind),
 }
 
@@ -77,12 +90,22 @@ impl FeatureEncoder {
             graphs.iter().any(|graph| graph.node_count() > 0),
             "the training graphs have no nodes"
         );
-        let [nodes, edges] = Side::BOTH.map(|side| {
+        let [nodes, mut edges, own] = Side::ALL.map(|side| {
             let fit = |column| Input::fit(column, side, &graphs, config);
             dataset.columns(side).iter().map(fit).collect::<Vec<_>>()
         });
+        let mut numeric = edges
+            .iter_mut()
+            .zip(dataset.columns(Side::Edge))
+            .filter(|(input, _)| input.kind() == Kind::Numeric);
+        let weighted = numeric.next().filter(|_| config.weighted);
+        let profiles = config.profiles && config.node_names && weighted.is_some();
+        if let Some((input, column)) = weighted {
+            input.coding =
+                Coding::Weight(Weighting::fit(&column.numbers()?, &graphs, config.scaling));
+        }
         // Some formats must label every node, and give all the same label where there are none.
-        let labelled = nodes.iter().any(|input| input.width() > 1);
+        let labelled = config.node_names || nodes.iter().any(|input| input.width() > 1);
         let mut degrees = BTreeSet::new();
         if config.degree == DegreeOneHot::Always || config.degree == DegreeOneHot::Auto && !labelled
         {
@@ -95,10 +118,21 @@ impl FeatureEncoder {
             nodes,
             edges,
             degrees: degrees.into_iter().collect(),
-            structure: config.structure.iter().map(|&made| (made, made.fit(&graphs))).collect(),
+            structure: Structural::all_for(&config.structure, &dataset.config)
+                .map(|made| (made, made.fit(&graphs)))
+                .collect(),
+            graphs: own,
+            names: config.node_names.then(|| NodeNames::fit(&graphs)),
+            profiles,
         };
         encoder.check_widths()?;
         Ok(encoder)
+    }
+
+    /// Leaves the columns of whole graphs unused, for a model that cannot take them.
+    pub fn without_graph_columns(mut self) -> Self {
+        self.graphs.iter_mut().for_each(|input| input.coding = Coding::Unused(input.kind()));
+        self
     }
 
     /// Makes [`Self::read`] look for the targets of this data set, in place of those of training.
@@ -114,12 +148,13 @@ impl FeatureEncoder {
                 && inputs.iter().all(|input| match &input.coding {
                     Coding::OneHot(levels) => !levels.is_empty(),
                     Coding::Scaled(scale) => scale.is_sound(),
+                    Coding::Weight(weighting) => weighting.is_sound(),
                     Coding::Unused(_) => true,
                 })
         };
         ensure!(
-            inputs(&self.nodes)
-                && inputs(&self.edges)
+            Side::ALL.iter().all(|&side| inputs(self.inputs(side)))
+                && self.names.as_ref().map_or(!self.profiles, |own| !own.names.is_empty())
                 && self.degrees.is_sorted_by(|a, b| a < b)
                 && self.structure.iter().all(|(made, all)| all.len() == made.width() && all.iter().all(Scale::is_sound)),
             "the feature encoder is damaged"
@@ -130,7 +165,14 @@ impl FeatureEncoder {
     fn check_widths(&self) -> Result<()> {
         limits::COLUMNS.check(self.structure.len())?;
         limits::ONE_HOT.check(self.degrees.len())?;
-        for side in Side::BOTH {
+        let most_names = if self.profiles { limits::COLUMNS } else { limits::ONE_HOT };
+        most_names.check(self.name_count()).map_err(|error| {
+            invalid!(
+                "{error}: the nodes have {} names; turn features.node_names off",
+                self.name_count()
+            )
+        })?;
+        for side in Side::ALL {
             let inputs = self.inputs(side);
             limits::COLUMNS.check(inputs.len())?;
             let one_hot = inputs.iter().filter(|input| input.kind() == Kind::Categorical);
@@ -153,7 +195,30 @@ impl FeatureEncoder {
 
     /// The number of features of an edge; 0 if edges have none.
     pub fn edge_width(&self) -> usize {
-        self.edges.iter().map(Input::width).sum()
+        self.width_of(Side::Edge) + usize::from(self.marks_loops())
+    }
+
+    /// How many of a node's features, the last ones, are columns of its whole graph.
+    pub fn graph_width(&self) -> usize {
+        self.width_of(Side::Graph)
+    }
+
+    /// Whether edges have directions.
+    pub fn is_directed(&self) -> bool {
+        self.data.directed
+    }
+
+    /// Whether edges have weights.
+    pub fn is_weighted(&self) -> bool {
+        self.edges.iter().any(|input| matches!(input.coding, Coding::Weight(_)))
+    }
+
+    /// What the input calls each node of a graph; or if it gives no names, what training did.
+    pub fn node_names(&self, graph: &Graph) -> Vec<String> {
+        match self.names.as_ref().and_then(|names| names.lent_to(graph)) {
+            Some(names) => names.to_vec(),
+            None => (0..graph.node_count()).map(|node| graph.node_id(node)).collect(),
+        }
     }
 
     /// Reads graphs to predict on, with the kinds of the training columns.
@@ -176,12 +241,21 @@ impl FeatureEncoder {
             ignore: new(&config.ignore, &self.data.ignore),
             task: Some(self.data.task.unwrap_or_default()),
             reading: self.data.reading,
+            directed: self.data.directed,
+            self_loops: self.data.self_loops,
+            parallel_edges: self.data.parallel_edges,
+            keep_edges: self.data.keep_edges,
+            graph_features: if self.graph_width() > 0 {
+                self.data.graph_features.clone()
+            } else {
+                Vec::new()
+            },
             ..config.clone()
         };
         config.pick_targets(if picks[0].is_empty() { picks[1] } else { picks[0] });
         let mut builder = DatasetBuilder::with_config(read::name_of(path), &config);
         builder.predicting = true;
-        for side in Side::BOTH {
+        for side in Side::ALL {
             let named = self.inputs(side).iter().filter(|input| input.named);
             builder.tables[side as usize].trained = Some(Trained {
                 kinds: named.map(|input| (input.name.to_lowercase(), input.kind())).collect(),
@@ -205,12 +279,26 @@ impl FeatureEncoder {
     }
 
     fn inputs(&self, side: Side) -> &[Input] {
-        [&self.nodes, &self.edges][side as usize]
+        [&self.nodes, &self.edges, &self.graphs][side as usize]
+    }
+
+    fn width_of(&self, side: Side) -> usize {
+        self.inputs(side).iter().map(Input::width).sum()
+    }
+
+    fn name_count(&self) -> usize {
+        self.names.as_ref().map_or(0, |own| own.names.len())
+    }
+
+    /// Where edges have features, the last one tells loops from the others.
+    fn marks_loops(&self) -> bool {
+        self.data.self_loops && self.width_of(Side::Edge) > 0
     }
 
     fn made_width(&self) -> usize {
         let structure: usize = self.structure.iter().map(|(_, scales)| scales.len()).sum();
-        self.nodes.iter().map(Input::width).sum::<usize>() + self.degrees.len() + structure
+        let named = self.name_count() * (1 + usize::from(self.profiles));
+        self.width_of(Side::Node) + self.degrees.len() + structure + named + self.graph_width()
     }
 }
 
@@ -235,7 +323,7 @@ impl Input {
     fn kind(&self) -> Kind {
         match self.coding {
             Coding::OneHot(_) => Kind::Categorical,
-            Coding::Scaled(_) => Kind::Numeric,
+            Coding::Scaled(_) | Coding::Weight(_) => Kind::Numeric,
             Coding::Unused(kind) => kind,
         }
     }
@@ -244,7 +332,11 @@ impl Input {
         match &self.coding {
             Coding::OneHot(levels) => levels.len(),
             Coding::Scaled(_) => 1,
-            Coding::Unused(_) => 0,
+            Coding::Weight(_) | Coding::Unused(_) => 0,
         }
+    }
+
+    fn is_used(&self) -> bool {
+        !matches!(self.coding, Coding::Unused(_))
     }
 }

@@ -27,7 +27,8 @@ pub struct EncodedGraph {
     pub adjacency: Arc<Adjacency>,
     /// A row for each node.
     pub nodes: FeatureRows,
-    /// A row for each entry of [`Adjacency::targets`], if edges have features.
+    /// If edges have features, a row for each entry of [`Adjacency::targets`]; or where there are
+    /// links, for each of [`crate::Links::messages`].
     pub arcs: Option<FeatureRows>,
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::scale::{Moments, Scale};
-use crate::{Adjacency, Graph};
+use crate::{Adjacency, DataConfig, Graph};
 
 /// A standardised node feature that needs no column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,11 +18,33 @@ pub enum Structural {
     NeighbourDegrees,
     /// The share of pairs of neighbours that an edge joins.
     Clustering,
+    /// ln(1 + the number of kept edges that end at the node), and the same for those that start there.
+    LogLinks,
+    /// ln(1 + the node's number of loops).
+    LogLoops,
 }
 
 impl Structural {
+    /// Those that are `wanted`. The log degree brings along its like for the edges that `data` keeps.
+    pub(super) fn all_for(wanted: &[Self], data: &DataConfig) -> impl Iterator<Item = Self> {
+        let further = [
+            (Self::LogLinks, data.directed || data.parallel_edges),
+            (Self::LogLoops, data.self_loops),
+        ];
+        let is_brought = |&(made, is_kept): &(Self, bool)| {
+            is_kept && wanted.contains(&Self::LogDegree) && !wanted.contains(&made)
+        };
+        let further: Vec<_> =
+            further.into_iter().filter(is_brought).map(|(made, _)| made).collect();
+        wanted.iter().copied().chain(further)
+    }
+
     pub(super) fn width(self) -> usize {
-        if self == Self::NeighbourDegrees { 4 } else { 1 }
+        match self {
+            Self::NeighbourDegrees => 4,
+            Self::LogLinks => 2,
+            _ => 1,
+        }
     }
 
     pub(super) fn description(self) -> &'static str {
@@ -31,6 +53,8 @@ impl Structural {
             Self::LogSize => "log size",
             Self::NeighbourDegrees => "neighbours' degrees",
             Self::Clustering => "clustering coefficient",
+            Self::LogLinks => "log edges in and out",
+            Self::LogLoops => "log loops",
         }
     }
 
@@ -48,7 +72,7 @@ impl Structural {
     pub(super) fn values(self, graph: &Graph) -> Vec<f32> {
         let adjacency = &**graph.adjacency();
         let nodes = adjacency.node_count();
-        let log_degrees = || (0..nodes).map(|node| ((1 + adjacency.degree(node)) as f32).ln());
+        let log_degrees = || (0..nodes).map(|node| log_count(adjacency.degree(node)));
         match self {
             Self::LogDegree => log_degrees().collect(),
             Self::LogSize => vec![(nodes as f32).ln(); nodes],
@@ -58,8 +82,30 @@ impl Structural {
                 (0..nodes).flat_map(|node| summary(around(node))).collect()
             }
             Self::Clustering => graph.clustering.get_or_init(|| clustering(adjacency)).to_vec(),
+            Self::LogLinks => (0..nodes)
+                .flat_map(|node| senders(adjacency, node).map(|all| log_count(all.len())))
+                .collect(),
+            Self::LogLoops => {
+                let loops = |node| {
+                    senders(adjacency, node)[0]
+                        .iter()
+                        .filter(|&&from| from as usize == node)
+                        .count()
+                };
+                (0..nodes).map(|node| log_count(loops(node))).collect()
+            }
         }
     }
+}
+
+fn log_count(count: usize) -> f32 {
+    ((1 + count) as f32).ln()
+}
+
+/// The other end of each edge that ends at `node`, and of each that starts there.
+fn senders(adjacency: &Adjacency, node: usize) -> [&[u32]; 2] {
+    let Some(links) = adjacency.links() else { return [adjacency.neighbours(node); 2] };
+    [links.along(), links.against().unwrap_or(links.along())].map(|all| all.senders_to(node))
 }
 
 fn summary(values: impl Iterator<Item = f32>) -> [f32; 4] {

@@ -57,6 +57,7 @@ fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()>
         counted(nodes.end - next, "node")
     );
     ensure!(graphs == announced, "it ends after {graphs} of its {}", counted(announced, "graph"));
+    builder.expect_both_ways();
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Formats that hold a graph in each file: GraphML and node-link JSON.
+//! Formats that hold a graph in each file: GraphML, node-link JSON and matrices.
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ pub(super) fn read_documents(
     files: &Files,
     entries: &[&Entry],
     builder: &mut DatasetBuilder,
-    read: fn(&Entry, &mut DatasetBuilder) -> Result<()>,
+    mut read: impl FnMut(&Entry, &mut DatasetBuilder) -> Result<()>,
 ) -> Result<()> {
     let whole = builder.place.clone();
     let has_parts = are_parts(entries) && !builder.has_first_rules();

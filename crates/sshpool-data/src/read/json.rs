@@ -156,6 +156,11 @@ pub(super) fn scalar<'a>(value: &'a RawValue, name: &str) -> Result<Typed<'a>> {
     })
 }
 
+/// A value that came from pandas is `NaN` where it is missing.
+pub(super) fn blank_if_nan(value: Typed) -> Typed {
+    if !value.is_string && value.text == "NaN" { Typed::bare("") } else { value }
+}
+
 /// One scalar, or a list of them.
 pub(super) fn scalars<'a>(value: &'a RawValue, name: &str) -> Result<Vec<Typed<'a>>> {
     if !is_list(value) {

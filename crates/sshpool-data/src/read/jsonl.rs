@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use super::{
     Format,
     files::{Entry, Files, starting},
-    json::{Object, is_node_link, list, scalar, scalars, targets, with_python_words},
+    json::{Object, blank_if_nan, is_node_link, list, scalar, scalars, targets, with_python_words},
     numbers::{count, filled_lines},
     parts::{only_or_parts, part_of},
 };
@@ -13,6 +13,7 @@ use crate::{
     DatasetBuilder, Kind, Part, Result,
     build::Declared,
     column::Side,
+    dataset::Listing,
     error::{ensure, invalid},
     limits,
     text::{listed, quoted, same_id, target_position},
@@ -28,6 +29,23 @@ const BLOCKS: [(&[&str], Side, Kind); 5] = [
     (&["edge_attr"], Side::Edge, Kind::Numeric),
     (&["edge_weight"], Side::Edge, Kind::Numeric),
 ];
+
+/// Whether a key has a meaning of its own, and so cannot hold a column of the graph.
+pub(crate) fn is_reserved(key: &str) -> bool {
+    let own = [
+        "id",
+        "y",
+        "label",
+        "split",
+        "group",
+        "directed",
+        "num_nodes",
+        "node_ids",
+        "edges",
+        "edge_index",
+    ];
+    own.contains(&key) || BLOCKS.iter().any(|(keys, ..)| keys.contains(&key))
+}
 
 fn find(files: &Files) -> Result<Vec<&Entry>> {
     if let [only] = &files.0[..]
@@ -83,10 +101,29 @@ fn read_line(line: &str, part: Option<Part>, builder: &mut DatasetBuilder) -> Re
         "JSON Lines has one whole graph, an object, on each line; this is a list or is spread over several lines"
     );
     let mut object = Object::parse(&line)?;
+    // A feature may also be the group, which is then taken from the object.
+    let group = object.0.iter().find(|(key, _)| key == builder.config.group_column()).cloned();
     let graph = read_graph(&mut object, builder)?;
+    object.0.extend(group.filter(|(key, _)| builder.config.is_graph_feature(key)));
     builder.heads[graph].part = builder.heads[graph].part.or(part);
     read_targets(&mut object, graph, builder)?;
-    object.0.iter().for_each(|(key, _)| builder.warn_unused("key", key));
+    object.0.into_iter().try_for_each(|(key, value)| set_graph_column(builder, graph, &key, value))
+}
+
+fn set_graph_column(
+    builder: &mut DatasetBuilder,
+    graph: usize,
+    key: &str,
+    value: &RawValue,
+) -> Result<()> {
+    if builder.config.is_graph_feature(key) {
+        let values: Vec<_> = targets(value, key)?.into_iter().map(blank_if_nan).collect();
+        return builder.set_graph_column(graph, key, &values);
+    }
+    match scalar(value, key) {
+        Ok(value) => builder.set_graph_column(graph, key, &[blank_if_nan(value)])?,
+        Err(_) => builder.warn_unused("key", key),
+    }
     Ok(())
 }
 
@@ -107,6 +144,7 @@ fn read_targets(object: &mut Object, graph: usize, builder: &mut DatasetBuilder)
 }
 
 fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize> {
+    let has_arcs = object.0.iter().any(|(key, _)| key == "edge_index");
     let edges = read_edges(object)?;
     let group_key = builder.config.group_column().to_owned();
     let mut text = |key| {
@@ -117,9 +155,13 @@ fn read_graph(object: &mut Object, builder: &mut DatasetBuilder) -> Result<usize
     let graph = builder.add_graph(id.filter(|id| !id.is_empty()).map(String::from))?;
     builder.set_split(graph, &split.unwrap_or_default())?;
     builder.set_group(graph, &group.unwrap_or_default());
-    if object.take(&["directed"]).is_some_and(|value| value.get() == "true") {
-        builder.warn_directed();
-    }
+    builder.heads[graph].listing = match (object.take(&["directed"]).map(RawValue::get), has_arcs) {
+        (Some("true"), _) => Listing::Directed,
+        (Some("false"), false) => Listing::Undirected,
+        (Some("false"), true) => Listing::BothWays,
+        (_, true) => Listing::Arcs,
+        (_, false) => Listing::Unknown,
+    };
 
     let mut rows_of =
         |keys: &[&str]| object.take(keys).map_or(Ok(Vec::new()), |v| list(v, keys[0]));

@@ -6,7 +6,8 @@ mod documents;
 mod files;
 mod graphml;
 mod json;
-mod jsonl;
+pub(crate) mod jsonl;
+mod matrices;
 mod molecules;
 mod named;
 mod node_key;
@@ -82,6 +83,10 @@ fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
     if present.is_empty() {
         present = formats_in(&files, &molecules::FORMATS)?;
     }
+    // Many a file of another format is a grid of numbers too.
+    if present.is_empty() {
+        present = formats_in(&files, &matrices::FORMATS)?;
+    }
     present.sort_by_key(|(_, found)| found[0].depth());
     let Some(((format, found), others)) = present.split_first() else {
         return Err(unrecognised(&files));
@@ -129,18 +134,36 @@ fn open(path: &Path) -> Result<Files> {
         tables::NAMES.contains(&name.trim_end_matches(".csv").trim_end_matches(".tsv"))
             && name.contains('.')
     };
+    if path.is_file() && matrices::is_stack(&Entry::on_disk("", path)) {
+        return Files::beside(path, |other| {
+            other == name || is_table(other) && !other.starts_with("edges")
+        });
+    }
     let tu_prefix = name.strip_suffix("_a.txt");
     if !path.is_file() || tu_prefix.is_none() && !is_table(&name) {
         return Files::open(path);
     }
-    Files::beside(path, |other| match tu_prefix {
+    let files = Files::beside(path, |other| match tu_prefix {
         Some(prefix) => other == name || other.starts_with(prefix) && !other.ends_with("_a.txt"),
         None => is_table(other),
-    })
+    })?;
+    // Without a table of edges, `graphs.csv` lists the files around it, unless it holds graphs itself.
+    let lists_files = name.starts_with("graphs.")
+        && formats_in(&files, &FORMATS)?.iter().all(|(_, found)| !tables::has_edges(found[0]))
+        && formats_in(&files, &molecules::FORMATS)?.is_empty();
+    if lists_files {
+        Files::open(&std::path::absolute(path).map_err(Error::file(path))?.with_file_name(""))
+    } else {
+        Ok(files)
+    }
 }
 
 fn unrecognised(files: &Files) -> Error {
-    let formats = FORMATS.iter().chain(&molecules::FORMATS).map(|format| format.name);
+    let formats = FORMATS
+        .iter()
+        .chain(&molecules::FORMATS)
+        .chain(&matrices::FORMATS)
+        .map(|format| format.name);
     let formats = Vec::from_iter(formats).join(", ");
     match &files.0[..] {
         [] => invalid!("there are no files here"),

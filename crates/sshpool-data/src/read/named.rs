@@ -67,7 +67,7 @@ impl Nodes {
 }
 
 impl DatasetBuilder {
-    /// Gives a graph a target, its split or its group, as the attribute's name says.
+    /// Gives a graph a target, its split, its group or a column, as the attribute's name says.
     ///
     /// Most attributes have one value, but `y` may be a list of targets.
     pub(super) fn set_attribute<T: Token>(
@@ -81,6 +81,7 @@ impl DatasetBuilder {
         if let Some(pick) = self.targets.pick_named(name) {
             self.set_picked_target(graph, pick, values)
         } else if (is("label") || is("y")) && self.targets.wants_unnamed() {
+            self.check_not_both(name)?;
             let before = self.heads[graph].label.clone();
             self.set_targets(graph, values)?;
             let after = &self.heads[graph].label;
@@ -95,10 +96,10 @@ impl DatasetBuilder {
             self.set_split(graph, first)
         } else if is(self.config.group_column()) {
             self.set_group(graph, first);
-            Ok(())
+            let is_feature_too = self.config.is_graph_feature(name);
+            if is_feature_too { self.set_graph_column(graph, name, values) } else { Ok(()) }
         } else {
-            self.warn_unused("graph attribute", name);
-            Ok(())
+            self.set_graph_column(graph, name, values)
         }
     }
 }

@@ -7,7 +7,8 @@ use super::{
     documents::read_documents,
     files::{Entry, Files},
     json::{
-        Object, is_list, is_node_link, list, malformed, scalar, scalars, targets, with_python_words,
+        Object, blank_if_nan, is_list, is_node_link, list, malformed, scalar, scalars, targets,
+        with_python_words,
     },
     named::Nodes,
     node_key::{id_of, key_of_ids},
@@ -84,16 +85,20 @@ fn read_graph(mut object: Object, cursor: &mut Cursor, builder: &mut DatasetBuil
         ));
     };
     let mut nodes = Nodes::new(builder.add_graph(None)?);
-    let mut flag = |key| object.take(&[key]).is_some_and(|value| value.get() == "true");
-    let multigraph = flag("multigraph");
-    if flag("directed") {
-        builder.warn_directed();
+    let mut flag = |key| object.take(&[key]).map(|value| value.get() == "true");
+    let multigraph = flag("multigraph") == Some(true);
+    if let Some(directed) = flag("directed") {
+        builder.declare_directed(nodes.graph, directed);
     }
     if let Some(own) = object.take(&["graph"]).filter(|value| value.get() != "[]") {
         object.0.extend(Object::parse(own.get())?.0);
     }
     for (name, value) in object.0 {
         match targets(value, &name) {
+            Ok(values) if builder.config.is_graph_feature(&name) => {
+                let values: Vec<_> = values.into_iter().map(blank_if_nan).collect();
+                builder.set_attribute(nodes.graph, &name, &values)?;
+            }
             Ok(values) => builder.set_attribute(nodes.graph, &name, &values)?,
             Err(_) => builder.warn_unused("graph attribute", &name),
         }
@@ -169,9 +174,4 @@ fn set_scalar(
     let is_text = value.is_string && !means_missing(&value.text);
     let declared = if is_text { Declared::Text } else { Declared::Nothing };
     builder.set_cell(side, name, declared, row, &blank_if_nan(value))
-}
-
-/// An attribute that came from pandas is `NaN` where it is missing.
-fn blank_if_nan(value: Typed) -> Typed {
-    if !value.is_string && value.text == "NaN" { Typed::bare("") } else { value }
 }

@@ -86,6 +86,29 @@ pub(super) fn read_block(
     Ok(())
 }
 
+/// Reads a file with a line for each graph. Of its columns `name.0`, `name.1` and so on, those that
+/// `data.graph_features` names are kept.
+pub(super) fn read_graph_columns(
+    entry: &Entry,
+    builder: &mut DatasetBuilder,
+    name: &str,
+) -> Result<()> {
+    let (mut graph, graphs) = (0, builder.heads.len());
+    filled_lines(entry, builder, |builder, line| {
+        ensure!(graph < graphs, "there are more lines than the {}", counted(graphs, "graph"));
+        for (at, cell) in fields(line)?.into_iter().enumerate() {
+            let column = format!("{name}.{at}");
+            if builder.config.is_graph_feature(&column) {
+                builder.set_graph_column(graph, &column, &[cell])?;
+            }
+        }
+        graph += 1;
+        Ok(())
+    })?;
+    ensure!(graph == graphs, "it has {} for {}", counted(graph, "line"), counted(graphs, "graph"));
+    Ok(())
+}
+
 /// Reads a line of targets for each of the graphs so far; with `may_add`, further lines add graphs.
 pub(super) fn read_labels(
     entry: &Entry,

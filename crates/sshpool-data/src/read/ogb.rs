@@ -3,7 +3,7 @@
 use super::{
     Format,
     files::{Entry, Files},
-    numbers::{count, filled_lines, pair, read_block, read_labels},
+    numbers::{count, filled_lines, pair, read_block, read_graph_columns, read_labels},
     parts::only,
 };
 use crate::{
@@ -19,6 +19,7 @@ pub(super) const SIZES: &str = "num-node-list.csv";
 const EDGE_COUNTS: &str = "num-edge-list.csv";
 const EDGES: &str = "edge.csv";
 const LABELS: &str = "graph-label.csv";
+const GRAPH_FEATURES: &str = "graph-feat.csv";
 const FEATURES: [&str; 2] = ["node-feat.csv", "edge-feat.csv"];
 
 fn find(files: &Files) -> Result<Vec<&Entry>> {
@@ -66,7 +67,14 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
     if let Some(labels) = files.get(raw, LABELS) {
         read_labels(labels, builder, false)?;
     }
-    let known = [SIZES, EDGE_COUNTS, EDGES, LABELS, FEATURES[0], FEATURES[1]];
+    builder.expect_both_ways();
+    let mut known = vec![SIZES, EDGE_COUNTS, EDGES, LABELS, FEATURES[0], FEATURES[1]];
+    if let Some(entry) = files.get(raw, GRAPH_FEATURES)
+        && !builder.config.graph_features.is_empty()
+    {
+        read_graph_columns(entry, builder, Side::Graph.block(Kind::Numeric))?;
+        known.push(GRAPH_FEATURES);
+    }
     for other in files.0.iter().filter(|e| e.folder == *raw && !known.contains(&e.name.as_str())) {
         builder.warn_unused("file", &other.name);
     }

@@ -18,15 +18,21 @@ use crate::{
 impl Entry {
     /// Calls `read` with the file's text: unpacked, in UTF-8, without a byte-order mark.
     pub fn with_text<T>(&self, read: impl FnOnce(&mut dyn BufRead) -> Result<T>) -> Result<T> {
+        self.with_bytes(|bytes| {
+            let text =
+                DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+            read(&mut BufReader::with_capacity(1 << 16, text))
+        })
+    }
+
+    /// Calls `read` with the file's bytes, unpacked.
+    pub fn with_bytes<T>(&self, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         let decode = |bytes: &mut dyn Read| {
             let mut bytes = BufReader::new(bytes);
             let gzipped = bytes.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
             let bytes: Box<dyn Read> =
                 if gzipped { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-            let bytes = Bounded::new(bytes, &limits::UNPACKED);
-            let text =
-                DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-            read(&mut BufReader::with_capacity(1 << 16, text))
+            read(&mut Bounded::new(bytes, &limits::UNPACKED))
         };
         match &self.origin {
             Origin::Disk(path) => decode(&mut File::open(path).map_err(Error::file(path))?),

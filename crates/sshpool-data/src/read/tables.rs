@@ -6,6 +6,7 @@ use super::{
     Format,
     decimal::Marks,
     files::{Entry, Files},
+    matrices,
     named::Nodes,
     parts::only_or_parts,
     sheet::{self, Row, SMILES},
@@ -31,10 +32,17 @@ pub(super) fn is_table(entry: &Entry, name: &str) -> bool {
     is_csv(entry) && entry.stem().eq_ignore_ascii_case(name)
 }
 
+/// Whether a file is meant as the table of edges.
+pub(super) fn has_edges(entry: &Entry) -> bool {
+    is_table(entry, "edges")
+        || entry.head().is_ok_and(|head| sheet::delimiter(&head, &EDGE_KEYS).is_some())
+}
+
 fn find(files: &Files) -> Result<Vec<&Entry>> {
     Ok(match &files.0[..] {
         // Alone, the table of edges may have any name.
         [only] if sheet::delimiter(&only.head()?, &EDGE_KEYS).is_some() => vec![only],
+        [only] if matrices::is_matrix(only)? => Vec::new(),
         [only] if is_csv(only) && sheet::delimiter(&only.head()?, &[SMILES]).is_none() => {
             vec![only]
         }
@@ -120,12 +128,12 @@ pub(super) fn read_graphs(
     sheet::rows(entry, builder, ["graph"], |builder, row| {
         let graph = position(builder, same_id(row.keys[0]))?;
         ensure!(seen.insert(graph), "the graph {} is listed twice", quoted(row.keys[0]));
-        let is_target = |name: &str| {
+        let is_read = |name: &str| {
             builder.targets.pick_named(name).is_some()
+                || builder.config.is_graph_feature(name)
                 || ["y", "label"].contains(&&*name.to_lowercase())
         };
-        for (_, cell) in
-            row.others.iter().filter(|(name, _)| row.has_semicolons() && is_target(name))
+        for (_, cell) in row.others.iter().filter(|(name, _)| row.has_semicolons() && is_read(name))
         {
             marks.note(cell, &builder.place)?;
         }

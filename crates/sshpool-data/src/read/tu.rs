@@ -3,7 +3,7 @@
 use super::{
     Format,
     files::{Entry, Files},
-    numbers::{count, filled_lines, pair, read_block, read_labels},
+    numbers::{count, filled_lines, pair, read_block, read_graph_columns, read_labels},
     parts::only,
 };
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     column::Side,
     error::{ensure, invalid},
     limits,
-    text::{counted, is_fraction, target_position},
+    text::{counted, is_fraction, names_column, target_position},
 };
 
 pub(super) const FORMAT: Format = Format { name: "TU", find, read };
@@ -54,8 +54,16 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
     let edges = only(found, builder)?;
     let file = |part| files.get(&edges.folder, &companion(edges, part));
     read_nodes(files.require(&edges.folder, &companion(edges, "graph_indicator"))?, builder)?;
-    read_targets(file("graph_labels"), file(ATTRIBUTES), builder)?;
+    let patterns = &builder.config.graph_features;
+    let has_features = patterns.iter().any(|pattern| names_column(ATTRIBUTES, pattern.trim()));
+    let is_picked = builder.targets.picks.iter().any(|pick| names_column(ATTRIBUTES, pick));
+    let attributes = file(ATTRIBUTES);
+    read_targets(file("graph_labels"), attributes.filter(|_| is_picked || !has_features), builder)?;
+    if let Some(attributes) = attributes.filter(|_| has_features) {
+        read_graph_columns(attributes, builder, ATTRIBUTES)?;
+    }
     read_edges(edges, builder)?;
+    builder.expect_both_ways();
     for (part, side, kind) in COLUMN_FILES {
         if let Some(entry) = file(part) {
             let read = read_block(entry, builder, side, side.block(kind), Declared::Format(kind));
@@ -90,7 +98,10 @@ fn read_targets(
         "if {} holds the class, `--target {ATTRIBUTES}.0` picks its first column",
         attributes.name
     );
-    builder.warn(format!("{} is not used, unless --target {ATTRIBUTES} picks it", attributes.name));
+    builder.warn(format!(
+        "{} is not used, unless --target or data.graph_features names `{ATTRIBUTES}`",
+        attributes.name
+    ));
     match labels {
         Some(labels) => read_labels(labels, builder, true)?,
         None if builder.predicting => {}

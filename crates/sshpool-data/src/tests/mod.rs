@@ -6,6 +6,9 @@ mod catalog;
 mod features;
 mod folds;
 mod formats;
+mod graph_columns;
+mod links;
+mod matrices;
 mod memory;
 mod molecules;
 mod properties;
@@ -106,6 +109,10 @@ fn ids(dataset: &Dataset) -> Vec<&str> {
 
 fn edges(dataset: &Dataset, graph: usize) -> Vec<(u32, u32)> {
     dataset.graphs()[graph].adjacency().edges().collect()
+}
+
+fn kept_edges(dataset: &Dataset, graph: usize) -> Vec<(u32, u32)> {
+    dataset.graphs()[graph].adjacency().kept_edges()
 }
 
 /// Each column as `name kind: value|value`.

@@ -40,6 +40,7 @@ struct File<Study: Default> {
 pub(super) enum DataKind {
     Multilabel,
     Molecules,
+    Matrices,
     Regression,
     /// Regression of several targets.
     SeveralNumbers,
@@ -51,6 +52,7 @@ impl DataKind {
         let holds = [
             (Self::Multilabel, task == TaskKind::Multilabel),
             (Self::Molecules, dataset.is_molecules()),
+            (Self::Matrices, dataset.is_matrices()),
             (Self::Regression, task == TaskKind::Regression),
             (
                 Self::SeveralNumbers,
@@ -61,7 +63,7 @@ impl DataKind {
     }
 
     pub fn name(self) -> &'static str {
-        ["multilabel", "molecules", "regression", "several-numbers"][self as usize]
+        ["multilabel", "molecules", "matrices", "regression", "several-numbers"][self as usize]
     }
 }
 

@@ -237,11 +237,20 @@ impl Settings {
     }
 }
 
+impl Config {
+    /// Its tables, for a file that gives this very config on top of the preset `paper`.
+    pub fn in_full(&self) -> Value {
+        let mut tables = values_of_format_1();
+        merge(&mut tables, &json!(self));
+        tables
+    }
+}
+
 /// The settings that came with format 2, with the values that do what was done before.
 fn values_of_format_1() -> Value {
     json!({
         "data": { "reading": 1 },
-        "features": { "scaling": "standard" },
+        "features": { "scaling": "standard", "node_names": false, "weighted": false, "profiles": false },
         "train": { "batch_nodes": 0, "batch_edges": 0, "steps": 0, "loss": "squared", "small_start": false },
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
-use sshpool_data::{Dataset, TaskKind};
+use sshpool_data::{Dataset, Structural, TaskKind};
 
 use super::layer::dotted;
 use super::settings::{Change, Settings};
@@ -20,7 +20,8 @@ struct Run<'a> {
 
 impl Settings {
     /// A warning for each key that differs from the preset's and that none of these models reads,
-    /// and for each `[datasets.NAME]` that names none of these data sets.
+    /// for each `[datasets.NAME]` that names none of these data sets, and for what a model cannot use
+    /// of the graphs.
     ///
     /// A model may come several times, with different changes.
     pub fn unread(
@@ -59,6 +60,7 @@ impl Settings {
                 warnings.insert(format!("{key} has no effect: it is not read by {names}{here}"));
             }
         }
+        warnings.extend(runs.iter().flat_map(Run::unused_structure));
         for name in self.datasets_named() {
             if !datasets.iter().any(|dataset| dataset.eq_ignore_ascii_case(name)) {
                 let present = datasets.join(", ");
@@ -83,6 +85,29 @@ impl Run<'_> {
             }
             None => method.reads(key) && self.task_reads(key),
         }
+    }
+
+    /// A warning if the config keeps something of the graphs that the method cannot use.
+    fn unused_structure(&self) -> Option<String> {
+        let (method, config) = self.settings.resolve(self.model, self.changes).ok()?;
+        let (data, uses) = (&config.data, method.uses(&config.model));
+        let unused = [
+            ("directions (data.directed)", data.directed && !uses.links),
+            ("loops (data.self_loops)", data.self_loops && !uses.links),
+            ("parallel edges (data.parallel_edges)", data.parallel_edges && !uses.links),
+            ("the weights of edges (features.weighted)", config.features.weighted && !uses.weights),
+            (
+                "columns of whole graphs (data.graph_features)",
+                !data.graph_features.is_empty() && !uses.graph_columns,
+            ),
+        ];
+        let names: Vec<_> = unused.iter().filter(|(_, is)| *is).map(|(name, _)| *name).collect();
+        let counts = data.keeps_links()
+            && !uses.links
+            && config.features.structure.contains(&Structural::LogDegree);
+        let rest = if counts { "; its nodes' features only count such edges" } else { "" };
+        (!names.is_empty())
+            .then(|| format!("{} cannot use {}{rest}", self.model, names.join(", or ")))
     }
 
     fn task_reads(&self, key: &str) -> bool {

@@ -114,10 +114,10 @@ impl Loader {
         let (mut parts, mut graphs, mut nodes, mut edges) = (Vec::new(), Vec::new(), 0, 0);
         for &graph in batch {
             let next = &self.samples[graph].graph().adjacency;
-            (nodes, edges) = (nodes + next.node_count(), edges + next.edge_count());
+            (nodes, edges) = (nodes + next.node_count(), edges + next.kept_edge_count());
             if !graphs.is_empty() && config.is_past_caps(nodes, edges) {
                 parts.push(part(std::mem::take(&mut graphs), false));
-                (nodes, edges) = (next.node_count(), next.edge_count());
+                (nodes, edges) = (next.node_count(), next.kept_edge_count());
             }
             graphs.push(graph);
         }

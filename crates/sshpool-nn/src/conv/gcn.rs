@@ -7,7 +7,7 @@ use crate::{Edges, Init};
 
 /// Y = D̃^-½ Ã D̃^-½ X W + b (Kipf and Welling 2017): [n, in] → [n, out].
 ///
-/// Ã is A with its zero diagonal entries set to 1, and D̃ holds its row sums. Gradients reach
+/// Ã is A with its zero diagonal entries set to 1, and D̃ holds the rows' sums of |Ã|. Gradients reach
 /// the weights of the edges too.
 ///
 /// ```

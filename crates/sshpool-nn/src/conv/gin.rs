@@ -1,20 +1,23 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
 use sshpool_ops::Activation::{self, Identity, Relu};
-use sshpool_ops::{Pattern, activate, gather, linear, propagate};
+use sshpool_ops::{Pattern, activate, blend, gather, linear, propagate};
 
 use crate::layer::{linear::Linear, norm::BatchNorm};
-use crate::{Edges, Init, Pass, SparseRows};
+use crate::{Edges, Init, Messages, Pass, SparseRows};
 
 /// y_i = ReLU(BN((x_i + Σ_j m_ij) W₁ + b₁)) W₂ + b₂ (Xu et al. 2019): [n, d] → [n, d].
 ///
 /// A neighbour's message m_ij is x_j, or with edge features ReLU(x_j + e_ij W_e + b_e), as in GINE.
+/// An edge's weight multiplies its message. Where edges have directions, the sum is over the sources
+/// of i's edges, and (Σ_j m_ij) W_a over their targets is added.
 #[derive(Module, Debug)]
 pub struct Gin {
     edge: Option<Linear>,
     hidden: Linear,
     norm: Option<BatchNorm>,
     output: Linear,
+    against: Option<Linear>,
 }
 
 impl Gin {
@@ -26,6 +29,7 @@ impl Gin {
             hidden: Linear::unbiased(width, width, init),
             norm: Some(BatchNorm::new(width, init)),
             output: Linear::closing(width, width, 0.2, init),
+            against: None,
         }
     }
 
@@ -40,7 +44,14 @@ impl Gin {
             hidden: Linear::new(inputs, hidden, init),
             norm: None,
             output: Linear::new(hidden, outputs, init),
+            against: None,
         }
+    }
+
+    /// If `directed`, the messages against edges get weights of their own.
+    pub fn with_directions(self, directed: bool, init: &mut Init) -> Self {
+        let [width, _] = self.hidden.weight.dims();
+        Self { against: directed.then(|| Linear::unbiased(width, width, init)), ..self }
     }
 
     /// activation(Y). `arcs` has a row for each entry of `edges`.
@@ -52,15 +63,48 @@ impl Gin {
         activation: Activation,
         pass: &Pass,
     ) -> Tensor<2> {
-        let sums = match self.edge.as_ref().zip(arcs) {
-            Some((edge, arcs)) => {
-                let messages = gather(x, edges.pattern().columns()) + edge.forward(arcs);
-                let by_target = Pattern::segments(edges.pattern().offsets().to_vec());
-                propagate(&by_target, edges.weights(), &activate(&messages, None, Relu)) + x.clone()
-            }
-            None => edges.with_self_times(x),
-        };
+        let sums = self.heard_with_own(x, edges, arcs);
         self.update(&sums, &self.hidden.weight.val(), activation, pass)
+    }
+
+    /// Like [`Self::then`], for graphs that may have directions, loops and parallel edges.
+    pub fn over(
+        &self,
+        x: &Tensor<2>,
+        messages: &Messages,
+        activation: Activation,
+        pass: &Pass,
+    ) -> Tensor<2> {
+        let (edges, arcs) = &messages.along;
+        let mut sums = self.heard_with_own(x, edges, arcs.as_ref());
+        if let Some((against, (edges, arcs))) = self.against.as_ref().zip(messages.against.as_ref())
+        {
+            let heard =
+                self.heard_with_features(x, edges, arcs.as_ref()).unwrap_or_else(|| edges.times(x));
+            sums = blend([1.0; 2], &sums, &against.forward(&heard));
+        }
+        self.update(&sums, &self.hidden.weight.val(), activation, pass)
+    }
+
+    /// x_i + Σ_j m_ij
+    fn heard_with_own(&self, x: &Tensor<2>, edges: &Edges, arcs: Option<&SparseRows>) -> Tensor<2> {
+        match self.heard_with_features(x, edges, arcs) {
+            Some(heard) => heard + x.clone(),
+            None => edges.with_self_times(x),
+        }
+    }
+
+    /// Σ_j m_ij, if edges have features.
+    fn heard_with_features(
+        &self,
+        x: &Tensor<2>,
+        edges: &Edges,
+        arcs: Option<&SparseRows>,
+    ) -> Option<Tensor<2>> {
+        let (edge, arcs) = self.edge.as_ref().zip(arcs)?;
+        let messages = gather(x, edges.pattern().columns()) + edge.forward(arcs);
+        let by_target = Pattern::segments(edges.pattern().offsets().to_vec());
+        Some(propagate(&by_target, edges.weights(), &activate(&messages, None, Relu)))
     }
 
     /// [`Self::then`] for X = `narrow` · `matrix`, without edge features and without forming X.

@@ -12,7 +12,8 @@ use sshpool_ops::{
 use super::matrix::with_loops;
 use super::{HostMatrix, runs};
 
-/// A symmetric adjacency matrix A, with an entry for each direction of an edge.
+/// An adjacency matrix A, with an entry for each direction of an edge. It is symmetric, except
+/// in the [`crate::Messages`] of directed graphs.
 ///
 /// # Panics
 /// Its products panic unless `x` has a row for each node, and the weights one for each entry.
@@ -76,6 +77,16 @@ impl Edges {
         self.weights.as_ref()
     }
 
+    /// Each row's sum of |A|. No gradient passes.
+    pub(crate) fn degrees(&self) -> Vec<f32> {
+        let spans = (0..self.pattern.rows()).map(|node| self.pattern.span(node));
+        if self.weights.is_none() {
+            return spans.map(|span| span.len() as f32).collect();
+        }
+        let weights = self.to_host().values;
+        spans.map(|span| weights[span].iter().map(|weight| weight.abs()).sum()).collect()
+    }
+
     /// A x: [n, d] → [n, d].
     pub fn times(&self, x: &Tensor<2>) -> Tensor<2> {
         propagate(&self.pattern, self.weights(), x)
@@ -88,11 +99,12 @@ impl Edges {
 
     /// D̃^-½ Ã D̃^-½ x, where Ã is A with its zero diagonal entries set to 1: [n, d] → [n, d].
     ///
-    /// Each row of Ã must have a positive sum. Gradients reach the weights of A.
+    /// D̃ holds the rows' sums of |Ã|, so weights may be negative. Gradients reach the weights of A.
     pub fn normalised_times(&self, x: &Tensor<2>) -> Tensor<2> {
         if let Some(weights) = self.weights().filter(|weights| weights.is_autodiff()) {
             let (pattern, looped) = self.with_loops(weights);
-            let degrees = segment_sum(&Pattern::segments(pattern.offsets().to_vec()), &looped);
+            let degrees =
+                segment_sum(&Pattern::segments(pattern.offsets().to_vec()), &looped.clone().abs());
             let scale = degrees.sqrt().recip();
             return scale_rows(&propagate(&pattern, Some(&looped), &scale_rows(x, &scale)), &scale);
         }

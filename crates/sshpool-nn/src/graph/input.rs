@@ -8,7 +8,7 @@ use burn::tensor::{Device, Tensor};
 use sshpool_data::{EncodedGraph, FeatureRows};
 use sshpool_ops::{Pattern, is_gpu, propagate, upload};
 
-use super::{Edges, GraphBatch};
+use super::{Edges, GraphBatch, HostMatrix, Messages};
 
 /// A batch for evaluation ends at this many nodes, so that its features stay in cache.
 const EVALUATION_NODES: usize = 2048;
@@ -45,7 +45,11 @@ pub struct SparseRows {
 
 impl SparseRows {
     /// `None` if there are no rows. On a GPU, the patterns `beside` go up in the same buffer.
-    fn stack(parts: &[&FeatureRows], beside: &[&Pattern], device: &Device) -> Option<Self> {
+    pub(super) fn stack(
+        parts: &[&FeatureRows],
+        beside: &[&Pattern],
+        device: &Device,
+    ) -> Option<Self> {
         let columns = parts.iter().map(|part| &part.columns[..]).collect::<Vec<_>>().concat();
         let values = parts.iter().map(|part| &part.values[..]).collect::<Vec<_>>().concat();
         let first = parts.first().filter(|_| !columns.is_empty())?;
@@ -66,10 +70,12 @@ impl SparseRows {
 pub struct Batch {
     /// A row for each node.
     pub nodes: SparseRows,
-    /// A row for each entry of `edges`, if edges have features.
+    /// A row for each entry of `edges`, if edges have features and the graphs are simple.
     pub arcs: Option<SparseRows>,
-    /// The edges of all graphs.
+    /// Which nodes are joined, with any weights. It has no directions, loops or parallel edges.
     pub edges: Edges,
+    /// Those two for simple graphs. Others have here all that `[data]` keeps.
+    pub messages: Messages,
     /// Row g lists the nodes of graph g.
     pub graphs: Pattern,
     prepared: Vec<Prepared>,
@@ -82,13 +88,26 @@ impl Batch {
     /// If there is no graph.
     pub fn new(samples: &[&Sample], device: &Device) -> Self {
         let graphs = || samples.iter().map(|sample| &sample.graph);
-        let (edges, members) = Edges::join(&graphs().map(|g| &*g.adjacency).collect::<Vec<_>>());
+        let (mut edges, members) =
+            Edges::join(&graphs().map(|g| &*g.adjacency).collect::<Vec<_>>());
+        let weights: Option<Vec<_>> = graphs().map(|graph| graph.adjacency.weights()).collect();
+        if let Some(weights) = weights {
+            let matrix = HostMatrix { pattern: edges.pattern().clone(), values: weights.concat() };
+            edges = Edges::from_host(matrix, device);
+        }
         let nodes: Vec<_> = graphs().map(|graph| &graph.nodes).collect();
-        let arcs: Vec<_> = graphs().filter_map(|graph| graph.arcs.as_ref()).collect();
+        let nodes = SparseRows::stack(&nodes, &[edges.pattern(), &members], device);
+        let linked = Messages::of_links(&Vec::from_iter(graphs()), device);
+        let arcs: Vec<_> =
+            graphs().filter(|_| linked.is_none()).filter_map(|graph| graph.arcs.as_ref()).collect();
+        let arcs = SparseRows::stack(&arcs, &[], device);
         Self {
-            nodes: SparseRows::stack(&nodes, &[edges.pattern(), &members], device)
-                .expect("a batch has a graph"),
-            arcs: SparseRows::stack(&arcs, &[], device),
+            nodes: nodes.expect("a batch has a graph"),
+            messages: linked.unwrap_or_else(|| Messages {
+                along: (edges.clone(), arcs.clone()),
+                against: None,
+            }),
+            arcs,
             edges,
             graphs: members,
             prepared: samples.iter().filter_map(|sample| sample.prepared.clone()).collect(),
@@ -113,7 +132,7 @@ impl Batch {
         for sample in samples {
             run.end += 1;
             nodes += sample.graph.adjacency.node_count();
-            edges += sample.graph.adjacency.edge_count();
+            edges += sample.graph.adjacency.kept_edge_count();
             if nodes >= enough || edges >= EVALUATION_EDGES {
                 runs.push(run.clone());
                 (run.start, nodes, edges) = (run.end, 0, 0);
@@ -135,6 +154,7 @@ impl Batch {
 
     /// The same nodes, all alone.
     pub(crate) fn without_edges(&self) -> Self {
-        Self { edges: Edges::none(self.graphs.width()), arcs: None, ..self.clone() }
+        let edges = Edges::none(self.graphs.width());
+        Self { messages: Messages::over(edges.clone()), edges, arcs: None, ..self.clone() }
     }
 }

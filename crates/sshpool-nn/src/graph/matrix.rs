@@ -90,10 +90,10 @@ impl HostMatrix {
         Self { pattern, values }
     }
 
-    /// D^-½ A D^-½, where D holds the row sums.
+    /// D^-½ A D^-½, where D holds the rows' sums of |A|.
     pub fn normalised(mut self) -> Self {
         let pattern = &self.pattern;
-        let degree = |node| self.values[pattern.span(node)].iter().sum::<f32>();
+        let degree = |node| self.values[pattern.span(node)].iter().map(|w| w.abs()).sum::<f32>();
         let scale: Vec<f32> = (0..pattern.rows()).map(|node| degree(node).sqrt().recip()).collect();
         for (node, own) in scale.iter().enumerate() {
             for (value, &other) in self.values[pattern.span(node)].iter_mut().zip(pattern.row(node))

@@ -47,7 +47,9 @@ impl EncoderSettings {
         let embed = (self.conv == ConvKind::Gin).then(|| Linear::new(inputs, d, init));
         let layer = |at| match self.conv {
             ConvKind::Gcn => Layer::Gcn(Gcn::new(if at == 0 { inputs } else { d }, d, init)),
-            ConvKind::Gin => Layer::Gin(Gin::new(d, shape.edge_width, init)),
+            ConvKind::Gin => Layer::Gin(
+                Gin::new(d, shape.edge_width, init).with_directions(shape.directed, init),
+            ),
         };
         Encoder { embed, layers: (0..self.layers).map(layer).collect() }
     }
@@ -68,11 +70,9 @@ impl Encoder {
         let mut x = self.embed.as_ref().map(|embed| embed.forward(&batch.nodes));
         for layer in &self.layers {
             x = Some(match (layer, x) {
-                (Layer::Gin(gin), Some(x)) => blend(
-                    [1.0; 2],
-                    &gin.then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass),
-                    &x,
-                ),
+                (Layer::Gin(gin), Some(x)) => {
+                    blend([1.0; 2], &gin.over(&x, &batch.messages, Relu, pass), &x)
+                }
                 (Layer::Gcn(gcn), x) => {
                     let input = x.as_ref().map_or(&batch.nodes as &dyn Rows, |x| x);
                     gcn.then(input, &batch.edges, Relu)

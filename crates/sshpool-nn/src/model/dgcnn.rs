@@ -65,8 +65,7 @@ impl Architecture for DgcnnSettings {
 /// tanh(D̃⁻¹ ((A + I) Z W + b)): [n, in] → [n, out].
 fn convolve(layer: &Linear, z: &dyn Rows, edges: &Edges) -> Tensor<2> {
     let sums = layer.around(z, |z| edges.with_self_times(z), Identity);
-    let scale =
-        edges.pattern().offsets().windows(2).map(|ends| 1.0 / (1 + ends[1] - ends[0]) as f32);
+    let scale = edges.degrees().into_iter().map(|degree| 1.0 / (1.0 + degree));
     activate(&scale_rows(&sums, &column(scale.collect(), &sums.device())), None, Tanh)
 }
 

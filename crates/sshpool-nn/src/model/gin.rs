@@ -6,7 +6,7 @@ use sshpool_ops::{constant, linear, segment_sum};
 
 use crate::conv::Gin;
 use crate::layer::{BatchNorm, Head, Linear, Rows};
-use crate::{AnyNetwork, Architecture, Batch, DataShape, Init, Network, Output, Pass};
+use crate::{AnyNetwork, Architecture, Batch, DataShape, Init, Messages, Network, Output, Pass};
 
 /// GIN (Xu et al. 2019): X_t = ReLU(GIN(X_{t−1})), and the head sees every layer's sum of rows.
 #[derive(Module, Debug)]
@@ -41,7 +41,9 @@ impl Architecture for GinSettings {
         let (d, sums) = (self.width, (self.layers + 1) * self.width);
         AnyNetwork::new(GinNetwork {
             embed: Linear::new(shape.node_width, d, init),
-            layers: (0..self.layers).map(|_| Gin::new(d, shape.edge_width, init)).collect(),
+            layers: (0..self.layers)
+                .map(|_| Gin::new(d, shape.edge_width, init).with_directions(shape.directed, init))
+                .collect(),
             norm: BatchNorm::new(sums, init),
             head: Head::new([sums, d, shape.classes], self.dropout, init),
         })
@@ -52,10 +54,11 @@ impl GinNetwork {
     /// Each graph's sum of X₀, and X₁.
     fn first_layer(&self, batch: &Batch, pass: &Pass) -> (Tensor<2>, Tensor<2>) {
         let [inputs, width] = self.embed.weight.dims();
-        if batch.arcs.is_some() || width < 64 || 2 * inputs >= width {
+        let Messages { along: (edges, arcs), against } = &batch.messages;
+        if arcs.is_some() || against.is_some() || width < 64 || 2 * inputs >= width {
             let x = self.embed.forward(&batch.nodes);
             let sums = segment_sum(&batch.graphs, &x);
-            return (sums, self.layers[0].then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass));
+            return (sums, self.layers[0].over(&x, &batch.messages, Relu, pass));
         }
         // With few inputs and a wide layer, it pays to keep X₀ = [X 1] [W; b] as its two factors.
         let device = batch.nodes.values.device();
@@ -70,7 +73,7 @@ impl GinNetwork {
         let bias = self.embed.bias().expect("the embedding has a bias").unsqueeze();
         let matrix = Tensor::cat(vec![self.embed.weight.val(), bias], 0);
         let sums = linear(&segment_sum(&batch.graphs, &narrow), &matrix, None, Identity);
-        (sums, self.layers[0].of_product([&narrow, &matrix], &batch.edges, Relu, pass))
+        (sums, self.layers[0].of_product([&narrow, &matrix], edges, Relu, pass))
     }
 }
 
@@ -79,7 +82,7 @@ impl Network for GinNetwork {
         let (first_sums, mut x) = self.first_layer(batch, pass);
         let mut sums = vec![first_sums, segment_sum(&batch.graphs, &x)];
         for layer in &self.layers[1..] {
-            x = layer.then(&x, &batch.edges, batch.arcs.as_ref(), Relu, pass);
+            x = layer.over(&x, &batch.messages, Relu, pass);
             sums.push(segment_sum(&batch.graphs, &x));
         }
         let sums = self.norm.then(&Tensor::cat(sums, 1), Identity, pass);

@@ -104,7 +104,7 @@ struct Size {
 
 impl Size {
     fn of(config: &ModelConfig, graph: &Adjacency) -> Self {
-        let counts = [graph.node_count(), graph.targets().len(), config.width, config.layers];
+        let counts = [graph.node_count(), 2 * graph.kept_edge_count(), config.width, config.layers];
         let [nodes, arcs, width, layers] = counts.map(|count| count as f64);
         Self { nodes, arcs, width, layers }
     }

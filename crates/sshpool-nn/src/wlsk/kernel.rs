@@ -5,10 +5,13 @@
 //! K_h(G, G')  = number of pairs of nodes of G and G' with equal colours, summed over t = 0..=h
 //! ```
 //!
+//! Where edges have directions, the sources and the targets of v's edges are two multisets. Where they
+//! have weights or features, a neighbour's colour comes with the weight's sign and the features.
+//!
 //! `id` is a fixed 64-bit hash, not a dictionary, so a graph's colours depend on that graph alone.
 //! Model files hold colours: a change to the hash needs a new `VERSION` in `bytes.rs`.
 
-use sshpool_data::{Adjacency, EncodedGraph};
+use sshpool_data::{EncodedGraph, FeatureRows};
 
 /// The finaliser of SplitMix64, a bijection.
 fn mix(value: u64) -> u64 {
@@ -20,35 +23,77 @@ fn mix(value: u64) -> u64 {
 
 /// The colours of one graph's nodes, round after round.
 pub struct Refinement<'a> {
-    adjacency: &'a Adjacency,
+    /// Compressed rows of each node's senders: one list, or two if edges have directions.
+    senders: Vec<(&'a [u32], &'a [u32])>,
+    /// For each entry of those lists in turn. It is 0 for a plain edge.
+    edge_colours: Vec<u64>,
     colours: Vec<u64>,
+}
+
+/// An unseen label is a zero in any column, so zeros must not count.
+fn colour_of_row(rows: &FeatureRows, row: usize) -> u64 {
+    let entries = row * rows.per_row..(row + 1) * rows.per_row;
+    entries.filter(|&at| rows.values[at] != 0.0).fold(0, |colour, at| {
+        let entry = u64::from(rows.columns[at]) << 32 | u64::from(rows.values[at].to_bits());
+        mix(mix(colour) ^ entry)
+    })
+}
+
+/// Empty if all edges are plain.
+fn edge_colours(graph: &EncodedGraph) -> Vec<u64> {
+    let sign = |weight: f32| u64::from(weight < 0.0);
+    let adjacency = &graph.adjacency;
+    let mut colours: Vec<_> = match adjacency.links().zip(adjacency.link_weights()) {
+        Some((links, weights)) => {
+            let edges = links.messages().flat_map(|messages| &messages.edges);
+            edges.map(|&edge| sign(weights[edge as usize])).collect()
+        }
+        None => {
+            adjacency.weights().unwrap_or_default().iter().map(|&weight| sign(weight)).collect()
+        }
+    };
+    if let Some(arcs) = &graph.arcs {
+        colours.resize(arcs.row_count(), 0);
+        colours
+            .iter_mut()
+            .enumerate()
+            .for_each(|(row, colour)| *colour ^= colour_of_row(arcs, row));
+    }
+    colours
 }
 
 impl<'a> Refinement<'a> {
     /// Round 0: nodes have one colour if they have the same feature row.
     pub fn new(graph: &'a EncodedGraph) -> Self {
-        let rows = &graph.nodes;
-        let colour = |node: usize| {
-            // An unseen label is a zero in any column, so zeros must not count.
-            let entries = node * rows.per_row..(node + 1) * rows.per_row;
-            entries.filter(|&at| rows.values[at] != 0.0).fold(0, |colour, at| {
-                let entry =
-                    u64::from(rows.columns[at]) << 32 | u64::from(rows.values[at].to_bits());
-                mix(mix(colour) ^ entry)
-            })
+        let adjacency = &graph.adjacency;
+        let colours = (0..adjacency.node_count()).map(|node| colour_of_row(&graph.nodes, node));
+        let senders = match adjacency.links() {
+            Some(links) => {
+                links.messages().map(|all| (&all.offsets[..], &all.senders[..])).collect()
+            }
+            None => vec![(adjacency.offsets(), adjacency.targets())],
         };
-        let colours = (0..graph.adjacency.node_count()).map(colour).collect();
-        Self { adjacency: &graph.adjacency, colours }
+        Self { senders, edge_colours: edge_colours(graph), colours: colours.collect() }
     }
 
     /// Goes to the next round.
     pub fn advance(&mut self) {
         let mixed: Vec<u64> = self.colours.iter().map(|&colour| mix(colour)).collect();
-        for (node, colour) in self.colours.iter_mut().enumerate() {
-            // A sum of hashes ignores order, as a multiset does.
-            let around = self.adjacency.neighbours(node).iter();
-            let sum = around.fold(0u64, |sum, &other| sum.wrapping_add(mixed[other as usize]));
-            *colour = mix(mix(sum) ^ *colour);
+        let mut first = 0;
+        for (offsets, senders) in &self.senders {
+            let heard = |at: usize| match (
+                mixed[senders[at] as usize],
+                self.edge_colours.get(first + at),
+            ) {
+                (colour, None | Some(0)) => colour,
+                (colour, Some(edge)) => mix(colour ^ edge),
+            };
+            for (colour, row) in self.colours.iter_mut().zip(offsets.windows(2)) {
+                // A sum of hashes ignores order, as a multiset does.
+                let sum = (row[0] as usize..row[1] as usize).map(heard).fold(0, u64::wrapping_add);
+                *colour = mix(mix(sum) ^ *colour);
+            }
+            first += senders.len();
         }
     }
 

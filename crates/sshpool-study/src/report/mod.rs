@@ -1,11 +1,16 @@
-//! Tables and plots of a study, made from its folder alone.
+//! Tables and plots of a study, made from its folder alone, and the page of a single run.
 
 mod baseline;
 mod by_setting;
 mod chart;
+mod closeups;
 mod compare;
 mod figures;
+mod origin;
+mod outcomes;
+mod page;
 mod render;
+mod run;
 mod sections;
 mod summary;
 mod table;
@@ -18,6 +23,7 @@ use sshpool_data::summary::distinct;
 
 pub use self::compare::{Comparison, Rank};
 pub use self::render::Format;
+pub use self::run::RunReport;
 pub use self::summary::{CellResult, Chosen, TargetResult};
 pub(crate) use self::table::Table;
 use crate::error::require;

@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
-use minijinja::{Environment, context};
 use sshpool_data::spreadsheet_safe;
 
 use super::figures::BY_LEVEL;
+use super::page::page;
 use super::sections::Section;
 use super::table::{latex, markdown};
 use super::{Report, by_setting, chart};
@@ -124,14 +124,17 @@ impl Report {
             .plot
             .clone()
             .map_or_else(|| by_setting::keys(&self.study), |key| vec![key]);
-        let page = context! { sections => self.sections(&keys), closeups => self.closeups()? };
-        // The name's extension turns escaping on.
-        let text = Environment::new().render_named_str(
-            "report.html",
-            include_str!("../../templates/report.html"),
-            page,
+        let mut sections = self.sections(&keys);
+        let note = "A dot is one fold. The bar beside them is their mean ± its standard error.";
+        sections.insert(
+            sections.len().min(1),
+            Section::of_charts("Spread of the scores", note, self.spread_charts()),
         );
-        Ok(text.map_err(unrenderable)? + "\n")
+        for data in &self.study.datasets {
+            sections.extend(self.closeups(&data.record)?);
+        }
+        sections.push(self.origin());
+        page("Study report", sections)
     }
 
     fn svg(&self) -> Result<String> {
@@ -258,6 +261,6 @@ fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Result<S
     String::from_utf8(table.into_inner().map_err(unrenderable)?).map_err(unrenderable)
 }
 
-fn unrenderable(error: impl std::fmt::Display) -> Error {
+pub(super) fn unrenderable(error: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("cannot render the report: {error}"))
 }

@@ -6,6 +6,7 @@ use sshpool_data::summary::distinct;
 
 use super::chart::Chart;
 use super::figures::{BY_LEVEL, LevelPlot};
+use super::page::Confusion;
 use super::table::one_line;
 use super::{CellResult, Report, Table, metric_heading};
 use crate::Metric;
@@ -23,11 +24,24 @@ pub(super) struct Section {
     pub table: Table,
     /// Only the HTML page draws them.
     pub charts: Vec<Chart>,
+    pub confusions: Vec<Confusion>,
 }
 
 impl Section {
     pub fn new(title: &str, note: &str, table: Table) -> Self {
-        Self { title: one_line(title), note: one_line(note), table, charts: Vec::new() }
+        Self {
+            title: one_line(title),
+            note: one_line(note),
+            table,
+            charts: Vec::new(),
+            confusions: Vec::new(),
+        }
+    }
+
+    /// Without a table, and without the charts that have nothing to draw.
+    pub fn of_charts(title: &str, note: &str, charts: impl IntoIterator<Item = Chart>) -> Self {
+        let charts = charts.into_iter().filter(Chart::has_points).collect();
+        Self { charts, ..Self::new(title, note, Table::new(&[], [""; 0])) }
     }
 }
 
@@ -35,7 +49,7 @@ fn number(value: Option<f64>, decimals: usize) -> String {
     value.map_or("-".into(), |value| format!("{value:.decimals$}"))
 }
 
-fn score(metric: Metric, value: Option<f64>) -> String {
+pub(super) fn score(metric: Metric, value: Option<f64>) -> String {
     match (metric, value) {
         (Metric::Rmse | Metric::Mae, Some(value)) => figure(value),
         (Metric::Loss | Metric::R2, _) => number(value, 3),

@@ -21,6 +21,10 @@ const MOST_FITS: usize = 10_000_000;
 pub struct StudyOptions {
     /// Names this build of the program. Reusing fits of another build gives a warning.
     pub build: String,
+    /// The command that runs the fits, for the record.
+    pub command: String,
+    /// The name of their device, likewise.
+    pub device: String,
     /// Replaces stored data and settings that differ, instead of refusing. Fits that they do
     /// not affect are kept.
     pub force: bool,

@@ -6,7 +6,7 @@ mod page;
 use anyhow::{Context, Result};
 pub use page::render;
 use page::{Explanation, Level, TargetPrediction};
-use sshpool_data::{Dataset, TaskKind};
+use sshpool_data::{Dataset, Target, TaskKind};
 use sshpool_nn::{Classifier, LevelTrace};
 use sshpool_ops::values;
 
@@ -20,10 +20,14 @@ pub fn explanation(
         classifier.trace(dataset, position).with_context(|| format!("graph {}", graph.id()))?;
     let task = classifier.description().task();
     let has_classes = task.kind() == TaskKind::Multiclass;
+    let measured = match dataset.targets_for(&*task).nth(position) {
+        Some(Ok(Some(Target::Values(values)))) => values,
+        _ => Vec::new(),
+    };
     let target = |at: usize| TargetPrediction {
         name: task.names()[at].clone(),
         prediction: prediction.values()[at],
-        measured: graph.targets().get(at).copied().filter(|value| !value.is_nan()),
+        measured: measured.get(at).copied().filter(|value| !value.is_nan()),
     };
     Ok(Explanation {
         graph: graph.id().into(),
@@ -38,8 +42,9 @@ pub fn explanation(
         } else {
             Vec::from_iter((0..task.outputs()).map(target))
         },
-        node_ids: (0..graph.node_count()).map(|node| graph.node_id(node)).collect(),
-        edges: graph.adjacency().edges().collect(),
+        node_ids: classifier.description().encoder.node_names(graph),
+        edges: graph.adjacency().kept_edges(),
+        directed: dataset.config().directed,
         attention: trace.attention,
         levels: trace.levels.into_iter().map(level).collect(),
     })

@@ -1,6 +1,7 @@
 //! What `explain` reports about one graph, and the page that shows it.
 
 mod figure;
+mod strokes;
 
 use anyhow::{Result, ensure};
 use minijinja::{Environment, UndefinedBehavior, context};
@@ -36,8 +37,10 @@ pub struct Explanation {
     pub probabilities: Vec<f32>,
     /// The user's id of each node.
     pub node_ids: Vec<String>,
-    /// Each edge once, as positions in `node_ids`.
+    /// Each edge that the model sees, as positions in `node_ids`.
     pub edges: Vec<(u32, u32)>,
+    /// Whether each leads from its first node to its second.
+    pub directed: bool,
     /// Each node's share of the attention, for a model that has any; sums to 1.
     pub attention: Option<Vec<f32>>,
     /// The pooling levels, finest first.
@@ -74,7 +77,7 @@ pub struct Level {
 /// more than 50,000 nodes or 1,000,000 edges.
 pub fn render(explanation: &Explanation) -> Result<String> {
     check(explanation)?;
-    let mut stage = Stage::input(&explanation.node_ids, &explanation.edges);
+    let mut stage = Stage::input(&explanation.node_ids, &explanation.edges, explanation.directed);
     let input = stage.with_attention(explanation.attention.as_deref());
     let mut levels = Vec::new();
     for (level, number) in explanation.levels.iter().zip(1..) {
@@ -219,6 +222,7 @@ mod tests {
             probabilities: vec![0.75, 0.25],
             node_ids: names(&["a", "b", "c", "d"]),
             edges: vec![(0, 1), (1, 2), (2, 3)],
+            directed: false,
             attention: Some(vec![0.1, 0.2, 0.3, 0.4]),
             levels: vec![
                 Level {
@@ -248,6 +252,21 @@ mod tests {
             assert!(page.contains(text), "{text}");
         }
         assert!(!page.contains("http") && !page.contains("<script"));
+    }
+
+    #[test]
+    fn directions_loops_and_parallel_edges_are_drawn() {
+        let curves = |edges: &[(u32, u32)], directed| {
+            let page =
+                render(&Explanation { edges: edges.into(), directed, levels: vec![], ..path() })
+                    .unwrap();
+            let (_, path) = page.split_once("<path stroke-width=\"1\" d=\"").unwrap();
+            let path = path.split('"').next().unwrap();
+            ['L', 'Q', 'C'].map(|command| path.matches(command).count())
+        };
+        assert_eq!(curves(&[(0, 1)], false), [1, 0, 0]);
+        assert_eq!(curves(&[(0, 1)], true), [3, 0, 0]);
+        assert_eq!(curves(&[(0, 1), (0, 1), (2, 2)], false), [1, 1, 1]);
     }
 
     #[test]

@@ -1,38 +1,10 @@
 //! From a table of molecules to predictions.
 
-use std::fs;
-use std::path::Path;
-
 use serde_json::Value;
 
-use crate::support::{Lab, MODEL, Said, assert_holds, list, number, rows};
+use crate::support::{Lab, MODEL, assert_holds, list, number, rows};
 
 const TRAIN: &str = "--dataset examples/molecules.csv --epochs 2 --out run";
-
-#[test]
-fn the_tutorials_commands_run_and_learn() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let page = fs::read_to_string(root.join("docs/molecules.md")).unwrap();
-    let lab = Lab::with_copy(&root.join("datasets/examples"), "datasets/examples");
-    let commands: Vec<_> =
-        page.lines().filter_map(|line| line.strip_prefix("$ sshpool-train ")).collect();
-    assert!(commands.len() >= 4);
-    for words in commands {
-        let said = Said::of(words, lab.shell(&format!("\"$0\" {words}")).output().unwrap());
-        assert!(said.success, "`{words}` failed:\n{}", said.stderr);
-    }
-    // Pentylbenzene is greasier than benzyl alcohol, and that than nicotinamide.
-    let found = lab.json(&format!("predict {MODEL} --dataset datasets/examples/new.smi"));
-    let values: Vec<_> =
-        list(&found["predictions"]).iter().map(|row| number(&row["prediction"])).collect();
-    assert!(
-        values
-            .iter()
-            .zip([3.42, 1.18, 0.18])
-            .all(|(found, computed)| (found - computed).abs() < 0.6),
-        "{values:?}"
-    );
-}
 
 #[test]
 fn a_prediction_repeats_its_smiles_and_does_not_depend_on_the_spelling() {

@@ -65,7 +65,7 @@ impl Owner {
     /// What a key for it has under `for`.
     fn domain(self) -> &'static str {
         match self {
-            Self::Graph(_) => "graph",
+            Self::Graph(_) | Self::Row(Side::Graph, _) => "graph",
             Self::Row(Side::Node, _) => "node",
             Self::Row(Side::Edge, _) => "edge",
         }
@@ -154,10 +154,10 @@ impl Parser<'_> {
                 )
             }
             ("graph", None) => {
-                if optional("edgedefault")?.is_some_and(|default| default == "directed") {
-                    self.builder.warn_directed();
-                }
                 let graph = self.builder.add_graph(optional("id")?)?;
+                if let Some(default) = optional("edgedefault")? {
+                    self.builder.declare_directed(graph, default == "directed");
+                }
                 self.nodes = Some(Nodes::new(graph));
                 Open::Owner(Owner::Graph(graph), Vec::new())
             }
@@ -167,7 +167,7 @@ impl Parser<'_> {
             }
             ("edge", Some(nodes)) => {
                 if optional("directed")?.is_some_and(|directed| directed == "true") {
-                    self.builder.warn_directed();
+                    self.builder.declare_directed(nodes.graph, true);
                 }
                 // An edge may come before its nodes.
                 let source = nodes.mention(self.builder, &required("source")?)?;

@@ -40,8 +40,15 @@ pub(super) fn targets(
     builder.ignored_targets = names().filter(|name| is_ignored(name)).cloned().collect();
     let is_open = |name: &str| {
         let mut taken = RESERVED.into_iter().chain([config.group_column()]);
-        !is_ignored(name) && !taken.any(|taken| name.eq_ignore_ascii_case(taken))
+        !is_ignored(name)
+            && !config.is_graph_feature(name)
+            && !taken.any(|taken| name.eq_ignore_ascii_case(taken))
     };
+
+    for pattern in &config.graph_features {
+        let is_there = names().any(|name| names_column(pattern.trim(), name));
+        ensure!(is_there, "there is no column {}, only {}", quoted(pattern), in_full(names()));
+    }
 
     let mut picked = Vec::new();
     for pick in config.picked_targets() {
@@ -63,7 +70,10 @@ pub(super) fn targets(
     }
     let unused: Vec<_> = names().filter(|name| is_open(name) && !picked.contains(name)).collect();
     if !unused.is_empty() {
-        builder.warn(format!("columns that are not used: {}", listed(unused)));
+        builder.warn(format!(
+            "columns that are not used: {} (to keep: data.graph_features)",
+            listed(unused)
+        ));
     }
     if picked.is_empty() {
         builder.class_hint = Some("it needs a column to learn, named in a header".into());

@@ -85,12 +85,18 @@ fn add(
         }
     }
     for &(name, cell) in &record.cells {
-        let Some(pick) = builder.targets.pick_named(name) else { continue };
+        let pick = builder.targets.pick_named(name);
+        if pick.is_none() && !builder.config.is_graph_feature(name) {
+            continue;
+        }
         if record.has_decimal_commas && !builder.predicting {
             marks.note(cell, &builder.place)?;
         }
         let cell = if record.has_decimal_commas { with_point(cell) } else { cell.into() };
-        builder.set_picked_target(graph, pick, &[cell])?;
+        match pick {
+            Some(pick) => builder.set_picked_target(graph, pick, &[cell])?,
+            None => builder.set_graph_column(graph, name, &[cell])?,
+        }
     }
     Ok(())
 }

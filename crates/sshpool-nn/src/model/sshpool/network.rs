@@ -7,9 +7,9 @@ use sshpool_ops::{Activation::Relu, column, scale_rows};
 use super::parts::BackboneSettings;
 use crate::conv::Gin;
 use crate::layer::{Attention, Dropout, Encoder, Head};
-use crate::pool::{Pool, SshPool, SshPoolConfig};
+use crate::pool::{Pool, Pooled, SshPool, SshPoolConfig};
 use crate::{
-    AnyNetwork, Batch, DataShape, Edges, GraphBatch, Init, Network, Output, Pass, Readout,
+    AnyNetwork, Batch, DataShape, GraphBatch, Init, Messages, Network, Output, Pass, Readout,
 };
 
 /// The parts that one network has.
@@ -54,6 +54,8 @@ impl<'a> Blueprint<'a> {
             *self.backbone;
         let d = self.backbone.encoder.width;
         let convs = if self.backbone.coarse_conv { self.backbone.clusters.len() } else { 0 };
+        let shape = &mut shape.clone();
+        shape.directed &= !self.blind;
         let encoder = self.backbone.encoder.init(shape, init);
         let mut levels = Vec::new();
         for config in &self.levels {
@@ -67,7 +69,9 @@ impl<'a> Blueprint<'a> {
         AnyNetwork::new(SshPoolNetwork {
             encoder,
             levels,
-            coarse_convs: (0..convs).map(|_| Gin::new(d, 0, init)).collect(),
+            coarse_convs: (0..convs)
+                .map(|_| Gin::new(d, 0, init).with_directions(shape.directed, init))
+                .collect(),
             attention: attends.then(|| Attention::new(d, init)),
             head: Head::new([inputs, d, shape.classes], dropout, init),
             readout,
@@ -97,14 +101,24 @@ struct SshPoolNetwork {
 }
 
 impl SshPoolNetwork {
-    fn descend(&self, level: usize, mut graphs: GraphBatch, pass: &mut Pass) -> GraphBatch {
+    /// `directed` has the messages of the graphs at hand, if their edges have directions.
+    fn descend(
+        &self,
+        level: usize,
+        mut graphs: GraphBatch,
+        directed: &mut Option<Messages>,
+        pass: &mut Pass,
+    ) -> GraphBatch {
         if let Some(level) = self.levels.get(level) {
-            graphs = level.coarsen(&graphs, pass).coarse;
+            let Pooled { coarse, membership } = level.coarsen(&graphs, pass);
+            *directed =
+                directed.as_ref().and_then(|fine| fine.pooled(&membership, &graphs.device()));
+            graphs = coarse;
         }
         if let Some(conv) = self.coarse_convs.get(level) {
-            let edges = Edges::new(graphs.edges.pattern().clone(), None);
-            graphs.features =
-                conv.then(&graphs.features, &edges, None, Relu, pass) + graphs.features;
+            let messages =
+                directed.clone().unwrap_or_else(|| Messages::over(graphs.edges.clone())).bare();
+            graphs.features = conv.over(&graphs.features, &messages, Relu, pass) + graphs.features;
         }
         graphs
     }
@@ -113,10 +127,12 @@ impl SshPoolNetwork {
 impl Network for SshPoolNetwork {
     fn forward(&self, batch: &Batch, pass: &mut Pass) -> Output {
         let blinded = self.blind.then(|| batch.without_edges());
-        let first = self.encoder.forward(blinded.as_ref().unwrap_or(batch), pass); // Eq. 2
+        let batch = blinded.as_ref().unwrap_or(batch);
+        let first = self.encoder.forward(batch, pass); // Eq. 2
         let mut graphs = first.clone();
+        let mut directed = batch.messages.against.is_some().then(|| batch.messages.clone());
         for level in 0..self.levels.len().max(self.coarse_convs.len()) {
-            graphs = self.descend(level, graphs, pass); // Eq. 4-9
+            graphs = self.descend(level, graphs, &mut directed, pass); // Eq. 4-9
         }
         if let Some(attention) = &self.attention {
             let answers = attention.forward(&graphs, &first, pass); // Eq. 11

@@ -57,7 +57,7 @@ impl<'a> Fitter<'a> {
         config.train.checkpoint_seconds = given.train.checkpoint_seconds;
         config.train.allow_slow = given.train.allow_slow;
         let mut job = Job::new(asked.dataset, asked.split.clone(), method, config, device);
-        (job.seed, job.watch_test) = (asked.seed, true);
+        (job.seed, job.watch_test, job.notes_graphs) = (asked.seed, true, false);
         job.threads = self.threads.get().copied().unwrap_or(1);
         Ok(job.observer(STOP.clone()))
     }

@@ -12,8 +12,8 @@ use fitter::Fitter;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use sshpool_data::summary::distinct;
-use sshpool_data::{Dataset, FeatureConfig, FeatureEncoder};
-use sshpool_fit::{Method, Metric, Settings, cores};
+use sshpool_data::Dataset;
+use sshpool_fit::{Config, Method, Metric, Settings, cores};
 use sshpool_study::{
     Format, Progress, ReportOptions, Setting, Shard, SlurmJob, Study, StudyOptions, StudySpec,
 };
@@ -22,7 +22,7 @@ use crate::display::can_redraw;
 use crate::harmless::harmless;
 use crate::options::{FitOptions, set_if_given};
 use crate::output::{
-    fresh_run_folder, note, note_place_of, open_and_name, print, print_json, warn_all,
+    command_line, fresh_run_folder, note, note_place_of, open_and_name, print, print_json, warn_all,
 };
 use crate::signals;
 
@@ -95,6 +95,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         Some(folder) => folder.clone(),
         None => fresh_run_folder(name, !options.dry_run)?,
     };
+    let adapter = device.as_ref().map(|device| backend.adapter(device).name).unwrap_or_default();
     let fitter = Fitter::new(&settings, backend, device);
     let (force, redo, shard) = (options.fit.force, options.redo.clone(), options.shard);
     let study = Study::new(
@@ -102,7 +103,14 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         &datasets,
         &fitter,
         &folder,
-        StudyOptions { build: env!("SSHPOOL_BUILD").into(), force, redo, shard },
+        StudyOptions {
+            build: env!("SSHPOOL_BUILD").into(),
+            command: command_line(),
+            device: adapter,
+            force,
+            redo,
+            shard,
+        },
     );
     let study = study
         .inspect_err(|_| drop(options.fit.out.is_none().then(|| std::fs::remove_dir(&folder))))?;
@@ -148,7 +156,7 @@ fn say_what_is_used(settings: &Settings, spec: &StudySpec, datasets: &[Dataset])
     for (position, dataset) in datasets.iter().enumerate() {
         dataset.check_trainable()?;
         note(format_args!("{}: task: {}", dataset.name(), dataset.task_in_words()));
-        let mut groups: Vec<(FeatureConfig, Vec<&str>)> = Vec::new();
+        let mut groups: Vec<(Method, Config, Vec<&str>)> = Vec::new();
         for name in &spec.models {
             let variant = spec.variants.get(name);
             let changes: Vec<Setting> =
@@ -161,13 +169,22 @@ fn say_what_is_used(settings: &Settings, spec: &StudySpec, datasets: &[Dataset])
             if position == 0 {
                 note_place_of(name, &method);
             }
-            match groups.iter_mut().find(|(features, _)| *features == config.features) {
-                Some((_, models)) => models.push(name),
-                None => groups.push((config.features, vec![name])),
+            let takes_columns = |method: &Method, config: &Config| {
+                method.uses(&config.model).graph_columns || config.data.graph_features.is_empty()
+            };
+            let is_alike = |(other, own, _): &&mut (Method, Config, _)| {
+                own.features == config.features
+                    && takes_columns(other, own) == takes_columns(&method, &config)
+            };
+            match groups.iter_mut().find(is_alike) {
+                Some((.., models)) => models.push(name),
+                None => groups.push((method, config, vec![name])),
             }
         }
-        for (features, models) in &groups {
-            let notes = FeatureEncoder::fit(dataset, &dataset.usable(), features)?.notes(dataset);
+        for (method, config, models) in &groups {
+            let encoder =
+                method.encoder(dataset, &dataset.usable(), &config.features, &config.model)?;
+            let notes = encoder.notes(dataset);
             notes.iter().for_each(|text| {
                 note(format_args!("{} ({}): {text}", dataset.name(), models.join(", ")))
             });

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 pub use rows::Product;
 use rows::Rows;
-use score::RunningScore;
+use score::ScoresApart;
 use sshpool_data::{Dataset, Unseen};
 use sshpool_fit::{Backend, Model, cores, with_threads};
 use sshpool_nn::{Classifier, Method};
@@ -80,7 +80,8 @@ pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()
         classifier.description().method
     );
     let task = model.task();
-    let (mut unseen, mut score, mut skipped) = (Unseen::default(), RunningScore::new(&*task), 0);
+    let mut scores = ScoresApart::new(&*task, classifier.description().seen.is_some());
+    let (mut unseen, mut skipped) = (Unseen::default(), 0);
     let chunks = options.chunks(&model)?;
     options.destination.write(|out| {
         let mut rows = Rows::new(out, product, &*task, options.destination.json);
@@ -89,10 +90,14 @@ pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()
             let predictions = options.on_threads(|| classifier.predict(&chunk))?;
             unseen.merge(predictions.unseen);
             rows.repeats_smiles = chunk.is_molecules();
-            let graphs = chunk.graphs().iter().zip(chunk.targets_for(&*task));
-            for ((graph, target), prediction) in graphs.zip(&predictions.graphs) {
-                rows.add(graph, prediction.as_ref())?;
-                score.add(graph, target, prediction.as_ref());
+            let is_scored = product == Product::Predictions && !chunk.usable().is_empty();
+            let seen_in = if is_scored { classifier.seen_in(&chunk)? } else { Vec::new() };
+            for (at, target) in chunk.targets_for(&*task).enumerate() {
+                let (graph, prediction) = (&chunk.graphs()[at], predictions.graphs[at].as_ref());
+                rows.add(graph, prediction)?;
+                if is_scored {
+                    scores.of(seen_in[at]).add(graph, target, prediction);
+                }
                 skipped += usize::from(graph.is_skipped());
             }
         }
@@ -103,6 +108,6 @@ pub fn run(options: &Options, product: Product, methods: &[Method]) -> Result<()
         (skipped > 0)
             .then(|| format!("{skipped} of the graphs could not be read; their rows are empty")),
     );
-    score.in_words().filter(|_| product == Product::Predictions).into_iter().for_each(note);
+    scores.lines().into_iter().for_each(note);
     Ok(())
 }

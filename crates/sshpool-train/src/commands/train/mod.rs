@@ -1,6 +1,7 @@
-//! `train`: one model, from data to a file.
+//! `train`: one model, from data to a folder.
 
 mod folder;
+mod record;
 mod summary;
 
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use folder::RunFolder;
+use record::Record;
 use sshpool_fit::{Backend, Error, Fit, Fitted, Job};
 use sshpool_nn::{Classifier, Method};
 use sshpool_study::StudySpec;
@@ -47,7 +49,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
-    let (fit, name, backend) = describe(options, methods)?;
+    let (fit, name, backend, study) = describe(options, methods)?;
     let data = &options.fit.config.data;
     let config = fit.resolve(&data.catalog().name_of(&name))?;
     let (given, force) = (options.fit.out.clone().map(RunFolder), options.fit.force);
@@ -79,6 +81,19 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
             Err(error) => failure = Some(error),
         }
     }
+    let inputs = [
+        options.fit.config.config.clone().into(),
+        name.clone().into(),
+        study.splits.unwrap_or_default(),
+    ];
+    let record = Record {
+        job: &job,
+        fitted: &fitted,
+        summary: &summary,
+        source: &name,
+        fold_seed: study.fold_seed,
+    };
+    record.write(folder.path(), overwrite, &inputs);
     if summary.interrupted {
         let out = folder.path().display();
         note(format_args!("to go on, run the same command with --resume --out {out}"));
@@ -122,8 +137,8 @@ fn refit(job: &Job, fitted: &Fitted, folder: &RunFolder) -> Result<bool> {
     }
 }
 
-/// The fit that the options ask for, the name or path of its data set, and its backend.
-fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backend)> {
+/// The fit that the options ask for, the name or path of its data set, its backend and its `[study]`.
+fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backend, StudySpec)> {
     let settings = options.fit.settings(methods)?;
     let (backend, study) = (settings.backend()?, settings.study::<StudySpec>()?);
     ensure!(
@@ -134,8 +149,8 @@ fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backe
     let load = |path| Classifier::load_with(path, &device, methods);
     let start = options.init.as_ref().map(load).transpose()?;
     let model = options.model.as_ref().or(start.as_ref().map(|start| &start.description().method));
-    let mut fit =
-        Fit::with_settings(the_one(model, &study.models, "--model")?, settings).device(device);
+    let mut fit = Fit::with_settings(the_one(model, &study.models, "--model")?, settings.clone())
+        .device(device);
     if let Some(start) = start {
         fit = fit.start_from(start.into());
     }
@@ -145,7 +160,9 @@ fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backe
     if let Some(fold) = options.fold {
         fit = fit.fold(fold);
     }
-    Ok((fit, the_one(options.dataset.as_ref(), &study.datasets, "--dataset")?.into(), backend))
+    let name = the_one(options.dataset.as_ref(), &study.datasets, "--dataset")?.to_owned();
+    let own = settings.on(&options.fit.config.data.catalog().name_of(&name)).study()?;
+    Ok((fit, name, backend, own))
 }
 
 /// What the flag names, or else the config's only one.

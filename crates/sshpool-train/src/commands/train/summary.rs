@@ -15,8 +15,8 @@ pub struct Summary {
     model_file: String,
     dataset: String,
     model: &'static str,
-    backend: String,
-    device: String,
+    pub backend: String,
+    pub device: String,
     task: TaskKind,
     classes: Vec<String>,
     /// The names of numeric targets.
@@ -113,6 +113,6 @@ impl fmt::Display for Summary {
             }
         }
         let refit = if self.refit { ", trained again on all graphs" } else { "" };
-        write!(f, "Saved {}{refit}", self.model_file)
+        write!(f, "Saved {}{refit}; report.html beside it shows the run", self.model_file)
     }
 }

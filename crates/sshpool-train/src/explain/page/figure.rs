@@ -1,11 +1,11 @@
 //! The figures of the page, as shapes for its template.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 
 use serde::Serialize;
 
 use super::super::layout::{self, Drawing, Point};
+use super::strokes::Pen;
 use super::{Level, percent};
 
 /// The radii of the lightest and the heaviest node, in pixels.
@@ -54,6 +54,7 @@ pub struct Stage {
     pub input_nodes: Vec<usize>,
     /// Ends and thickness.
     edges: Vec<(u32, u32, usize)>,
+    directed: bool,
     drawing: Drawing,
 }
 
@@ -64,9 +65,9 @@ pub fn colour(cluster: usize) -> String {
 
 impl Stage {
     /// The user's graph.
-    pub fn input(ids: &[String], edges: &[(u32, u32)]) -> Self {
+    pub fn input(ids: &[String], edges: &[(u32, u32)], directed: bool) -> Self {
         let edges = edges.iter().map(|&(a, b)| (a, b, 0)).collect();
-        Self::new(ids.to_vec(), Vec::new(), vec![1; ids.len()], edges)
+        Self { directed, ..Self::new(ids.to_vec(), Vec::new(), vec![1; ids.len()], edges) }
     }
 
     /// The coarse graph that level `number` makes of this stage.
@@ -95,8 +96,8 @@ impl Stage {
         edges: Vec<(u32, u32, usize)>,
     ) -> Self {
         let rooms: Vec<f32> = names.iter().map(|name| room(name)).collect();
-        let ends: Vec<_> = edges.iter().map(|&(a, b, _)| (a, b)).collect();
-        Self { drawing: layout::draw(&rooms, &ends), names, members, input_nodes, edges }
+        let drawing = layout::draw(&rooms, &joined(edges.iter().map(|&(a, b, _)| (a, b))));
+        Self { drawing, names, members, input_nodes, edges, directed: false }
     }
 
     /// This graph, with nodes of more attention larger and darker.
@@ -124,12 +125,13 @@ impl Stage {
     /// This graph in the colours of its clusters, the edges between them faint.
     pub fn assigned(&self, level: &Level, coarse: &Self) -> Figure {
         let mut figure = self.figure(&self.drawing, membership(level, coarse));
+        let mut pen = Pen::new(&self.drawing.centres, self.directed);
         for &(a, b, thickness) in &self.edges {
             let path = match shared_cluster(level, a, b) {
                 Some(_) => &mut figure.edges[thickness],
                 None => &mut figure.cut,
             };
-            line(path, &self.drawing, a, b);
+            pen.draw(path, a, b);
         }
         figure
     }
@@ -151,7 +153,7 @@ impl Stage {
         let mut parts: Vec<(usize, Drawing)> = (coarse.members.iter().zip(&inside))
             .map(|(members, edges)| {
                 let rooms: Vec<f32> = members.iter().map(|&node| room(&self.names[node])).collect();
-                layout::draw(&rooms, edges)
+                layout::draw(&rooms, &joined(edges.iter().copied()))
             })
             .enumerate()
             .collect();
@@ -172,9 +174,10 @@ impl Stage {
         let mut figure = Figure { frames, ..self.figure(&whole, membership(level, coarse)) };
         let mut clusters = level.cluster.iter();
         figure.discs.retain(|_| clusters.next().is_some_and(Option::is_some));
+        let mut pen = Pen::new(&whole.centres, self.directed);
         for &(a, b, thickness) in &self.edges {
             if shared_cluster(level, a, b).is_some() {
-                line(&mut figure.edges[thickness], &whole, a, b);
+                pen.draw(&mut figure.edges[thickness], a, b);
             }
         }
         figure
@@ -182,8 +185,9 @@ impl Stage {
 
     fn plain(&self, look: impl Fn(usize) -> Look) -> Figure {
         let mut figure = self.figure(&self.drawing, look);
+        let mut pen = Pen::new(&self.drawing.centres, self.directed);
         for &(a, b, thickness) in &self.edges {
-            line(&mut figure.edges[thickness], &self.drawing, a, b);
+            pen.draw(&mut figure.edges[thickness], a, b);
         }
         figure
     }
@@ -199,6 +203,14 @@ impl Stage {
         let [width, height] = pixels(drawing.size);
         Figure { width, height, discs: discs.collect(), ..Figure::default() }
     }
+}
+
+/// The pairs of different nodes that an edge joins, once each. Only those pull in a layout.
+fn joined(edges: impl Iterator<Item = (u32, u32)>) -> Vec<(u32, u32)> {
+    let mut pairs: Vec<_> =
+        edges.filter(|(a, b)| a != b).map(|(a, b)| (a.min(b), a.max(b))).collect();
+    pairs.dedup();
+    pairs
 }
 
 /// `level:cluster`, and then `.part` where a cluster has become several nodes.
@@ -261,9 +273,4 @@ fn room(name: &str) -> f32 {
 
 fn pixels(point: Point) -> [i32; 2] {
     point.map(|coordinate| coordinate.round() as i32)
-}
-
-fn line(path: &mut String, drawing: &Drawing, a: u32, b: u32) {
-    let [[ax, ay], [bx, by]] = [a, b].map(|node| pixels(drawing.centres[node as usize]));
-    write!(path, "M{ax} {ay}L{bx} {by}").expect("a String takes any text");
 }
