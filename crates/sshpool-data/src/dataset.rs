@@ -222,6 +222,11 @@ impl Dataset {
         self.is_matrices
     }
 
+    /// Whether its edges have a numeric column, which `features.weighted` can take.
+    pub fn has_edge_numbers(&self) -> bool {
+        self.columns(Side::Edge).iter().any(|column| column.kind() == crate::Kind::Numeric)
+    }
+
     /// The classes of the usable graphs: ascending, by number where all are numbers. Other tasks
     /// have none.
     pub fn classes(&self) -> &[String] {

@@ -16,6 +16,8 @@ pub(crate) struct Losses {
     pub one_way: usize,
     /// Edges that are listed only from a later node to an earlier one, in an input that does not say.
     pub backwards: usize,
+    /// Edges that are not the same in both directions, in an input that should list both.
+    pub unpaired: usize,
     /// The names of the graphs' own columns that are no features.
     pub graph_columns: Vec<String>,
 }

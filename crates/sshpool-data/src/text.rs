@@ -35,6 +35,13 @@ pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Whether names are only the positions, from 0 or from 1, that a program has made up.
+pub(crate) fn counts_up(names: &[String]) -> bool {
+    let counts_from =
+        |first: usize| (first..).zip(names).all(|(at, name)| same_id(name) == at.to_string());
+    counts_from(0) || counts_from(1)
+}
+
 /// A number that a model can take: finite as `f32`.
 pub(crate) fn number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|value: &f64| value.abs() <= f64::from(f32::MAX))

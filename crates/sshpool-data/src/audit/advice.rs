@@ -71,9 +71,10 @@ pub(super) fn suggestions(dataset: &Dataset, leaking: &[String]) -> Vec<Suggesti
 
 /// An input that does not say whether it is directed may still show it.
 pub(super) fn hint_at_direction(dataset: &Dataset) -> Option<String> {
-    let backwards = dataset.losses.backwards;
-    (backwards > 0 && !dataset.is_molecules).then(|| {
-        "hint: some edges are listed one way only, in no order of their nodes. If they have \
+    // OGB and programs list each edge once as often as twice.
+    let is_unpaired = dataset.losses.unpaired > 0 && dataset.format == "TU";
+    (is_unpaired || dataset.losses.backwards > 0 && !dataset.is_molecules).then(|| {
+        "hint: some edges are listed one way only. If they have \
          directions, keep those: --set data.directed=true"
             .into()
     })

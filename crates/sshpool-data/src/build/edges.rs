@@ -137,7 +137,8 @@ impl Merger<'_> {
                 self.losses.one_way += usize::from(!self.is_mirrored(pair));
             }
             Listing::Unknown => self.losses.backwards += usize::from(pair[0].0.is_backwards()),
-            Listing::Undirected | Listing::BothWays => {}
+            Listing::BothWays => self.losses.unpaired += usize::from(!self.is_mirrored(pair)),
+            Listing::Undirected => {}
         }
     }
 

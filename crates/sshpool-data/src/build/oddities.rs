@@ -36,8 +36,10 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     let mut warnings: Vec<_> =
         found.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect();
     warnings.extend(dataset.losses.in_words(!predicting));
-    if dataset.config.keep_edges.is_some() && !dataset.is_matrices && !predicting {
-        warnings.push("data.keep_edges has no effect: it thins only matrices".into());
+    if dataset.config.keep_edges.is_some() && !dataset.is_matrices {
+        warnings.push(
+            "data.keep_edges thins only matrices, so these graphs keep all their edges".into(),
+        );
     }
     for side in Side::ALL {
         let blanks = dataset.columns(side).iter().map(|column| (&column.name, column.blanks()));

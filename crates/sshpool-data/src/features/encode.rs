@@ -114,10 +114,7 @@ impl FeatureEncoder {
         })
     }
 
-    fn weights<'a>(
-        &'a self,
-        dataset: &'a Dataset,
-    ) -> Result<Option<Weights<'a>>> {
+    fn weights<'a>(&'a self, dataset: &'a Dataset) -> Result<Option<Weights<'a>>> {
         for (input, column) in self.match_columns(dataset, Side::Edge)? {
             if let Coding::Weight(weighting) = &input.coding {
                 return Ok(Some((column.numbers()?, weighting)));

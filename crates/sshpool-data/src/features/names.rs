@@ -1,5 +1,7 @@
 //! Which node is which, where graphs share their nodes.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +9,7 @@ use super::Unseen;
 use crate::{
     Graph, Result,
     error::ensure,
-    text::{counted, listed, quoted},
+    text::{counted, counts_up, is_digits, listed, quoted},
 };
 
 /// The nodes of the training graphs.
@@ -35,15 +37,27 @@ impl NodeNames {
         let is_order_fixed = graphs.iter().all(|graph| names_of(graph) == names);
         if !is_order_fixed {
             let all = graphs.iter().flat_map(|graph| names_of(graph));
-            names = Vec::from_iter(std::collections::BTreeSet::from_iter(all));
+            names = Vec::from_iter(BTreeSet::from_iter(all));
         }
         Self { names, is_order_fixed, are_positions: !graphs.iter().any(|graph| has_names(graph)) }
     }
 
-    /// The names that a graph without any is taken to have.
+    /// Whether a graph's nodes are taken for those of training by their order: where one of the two
+    /// has only numbered its nodes, and the names do not match.
+    fn goes_by_position(&self, graph: &Graph, own: &[String]) -> bool {
+        let is_numbered = counts_up(own) || counts_up(&self.names);
+        let may_differ_in_size = has_names(graph) && !self.are_positions;
+        self.is_order_fixed
+            && is_numbered
+            && (own.len() == self.names.len() || !may_differ_in_size)
+            && BTreeSet::from_iter(own) != BTreeSet::from_iter(&self.names)
+    }
+
+    /// The names that a graph with only numbers is taken to have.
     pub fn lent_to(&self, graph: &Graph) -> Option<&[String]> {
-        let fits = self.is_order_fixed && self.names.len() == graph.node_count();
-        (fits && !has_names(graph)).then_some(&self.names)
+        let own = names_of(graph);
+        let fits = own.len() == self.names.len() && counts_up(&own) && !counts_up(&self.names);
+        (fits && self.goes_by_position(graph, &own)).then_some(&self.names)
     }
 
     pub fn index(&self) -> FxHashMap<&str, u32> {
@@ -58,8 +72,8 @@ impl NodeNames {
         unseen: &mut Unseen,
     ) -> Result<Vec<Option<u32>>> {
         let (nodes, id) = (graph.node_count(), quoted(graph.id()));
-        let goes_by_position = self.is_order_fixed && (self.are_positions || !has_names(graph));
-        if goes_by_position || nodes == 0 {
+        let own = names_of(graph);
+        if nodes == 0 || self.goes_by_position(graph, &own) {
             ensure!(
                 [0, self.names.len()].contains(&nodes),
                 "graph {id} has {}, but the model knows {} by their positions",
@@ -69,13 +83,13 @@ impl NodeNames {
             return Ok((0..nodes as u32).map(Some).collect());
         }
         ensure!(
-            has_names(graph) || self.are_positions,
+            has_names(graph) || self.are_positions || self.names.iter().all(|name| is_digits(name)),
             "the nodes of graph {id} have no names, but the model knows them as {}",
             listed(&self.names)
         );
         let names = match self.are_positions {
             true => (0..nodes).map(|node| node.to_string()).collect(),
-            false => names_of(graph),
+            false => own,
         };
         let places: Vec<_> = names.iter().map(|name| index.get(name.as_str()).copied()).collect();
         let new: Vec<_> =

@@ -54,9 +54,10 @@ impl Weighting {
         self.scaled(weight, self.unit)
     }
 
-    /// A blank is no weight.
+    /// A blank is no weight. One that was saved with 32 bits gives the same as with 64.
     fn scaled(&self, weight: f64, unit: f64) -> f32 {
-        let weight = if weight.is_nan() { 0.0 } else { compress(weight, self.knee) };
+        let weight =
+            if weight.is_nan() { 0.0 } else { compress((weight as f32).into(), self.knee) };
         (weight / unit).clamp(-FARTHEST, FARTHEST) as f32
     }
 

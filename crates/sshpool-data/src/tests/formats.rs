@@ -15,7 +15,7 @@ fn json_lines_counts_nodes_and_takes_other_spellings() {
         (dataset.graphs()[0].part(), dataset.graphs()[1].group()),
         (Some(Part::Valid), Some("7"))
     );
-    assert_says(dataset.warnings(), "the key `note` is not used");
+    assert_says(dataset.warnings(), "not used: `note`");
 
     let dataset = jsonl(
         r#"{"edges":[[0,1]],"x":[1,null,3],"node_labels":[["a",1],["b",1.0],[null,2]],"edge_weight":[2]}"#,
@@ -96,7 +96,7 @@ fn a_columns_name_its_values_or_the_config_decide_its_kind() {
     ];
     assert_eq!(columns(&dataset, Side::Node), expected);
     assert_eq!((ids(&dataset), dataset.usable()), (vec!["h", "g"], vec![0]));
-    assert_says(dataset.warnings(), "`source` is not used");
+    assert_says(dataset.warnings(), "not used: `source`");
 
     let mut config = DataConfig {
         categorical: names(&["late"]),
@@ -195,7 +195,7 @@ fn node_link_of_old_and_new_networkx() {
         ["mass categorical: 1.5|2", "pos.0 numeric: 1|3", "pos.1 numeric: 2|4"]
     );
     assert_eq!(columns(&dataset, Side::Edge), ["weight numeric: 1.5"]);
-    for warning in ["directed", "`name` is not used", "fractions as strings"] {
+    for warning in ["directed", "not used: `name`", "fractions as strings"] {
         assert_says(dataset.warnings(), warning);
     }
     let both = format!("[{text},{}]", text.replace("links", "edges"));

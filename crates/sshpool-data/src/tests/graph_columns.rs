@@ -19,11 +19,17 @@ fn every_format_gives_the_columns_that_are_named() {
     };
     let table = "graph;age;site;other\na;36,5;north;1\nb;;south;2\n";
     let inputs: [&Texts; 6] = [
-        &[("g.jsonl", "{\"edges\":[],\"age\":36.5,\"site\":\"north\"}\n{\"edges\":[],\"age\":NaN,\"site\":\"south\"}")],
+        &[(
+            "g.jsonl",
+            "{\"edges\":[],\"age\":36.5,\"site\":\"north\"}\n{\"edges\":[],\"age\":NaN,\"site\":\"south\"}",
+        )],
         &[("graphs.csv", table), ("edges.csv", "graph,source,target\n")],
         &[("a.graphml", &graphml("36.5", "north")), ("b.graphml", &graphml("", "south"))],
-        &[("g.json", r#"[{"graph":{"age":36.5,"site":"north"},"nodes":[{"id":0}],"links":[]},
-                         {"graph":{"site":"south"},"nodes":[{"id":0}],"links":[]}]"#)],
+        &[(
+            "g.json",
+            r#"[{"graph":{"age":36.5,"site":"north"},"nodes":[{"id":0}],"links":[]},
+                         {"graph":{"site":"south"},"nodes":[{"id":0}],"links":[]}]"#,
+        )],
         &[("m.csv", "smiles,age,site,logS\nC,36.5,north,0.5\nO,,south,1.5\n")],
         &[("graphs.csv", table), ("a.txt", "0 1\n1 0"), ("b.txt", "0 2\n2 0")],
     ];
@@ -38,14 +44,21 @@ fn every_format_gives_the_columns_that_are_named() {
         let back = open_with(&[("g.jsonl", lines)], &using(&["age", "site"])).unwrap();
         assert_eq!(columns(&back, Side::Graph), expected);
     }
-    let tu = [("X_A.txt", ""), ("X_graph_indicator.txt", "1\n2"), ("X_graph_attributes.txt", "1.5, 7\n2.5, 8")];
+    let tu = [
+        ("X_A.txt", ""),
+        ("X_graph_indicator.txt", "1\n2"),
+        ("X_graph_attributes.txt", "1.5, 7\n2.5, 8"),
+    ];
     let dataset = open_with(&tu, &using(&["graph_attributes.1"])).unwrap();
     assert_eq!(columns(&dataset, Side::Graph), ["graph_attributes.1 numeric: 7|8"]);
 }
 
 #[test]
 fn a_column_is_no_feature_unasked_and_a_target_never_is() {
-    let table = [("graphs.csv", "graph,label,age,note\na,1,30,12%\nb,0,40,NaN\n"), ("edges.csv", "graph,source,target\n")];
+    let table = [
+        ("graphs.csv", "graph,label,age,note\na,1,30,12%\nb,0,40,NaN\n"),
+        ("edges.csv", "graph,source,target\n"),
+    ];
     assert_says(open(&table).warnings(), "`age`, `note` (to keep: data.graph_features)");
     assert_eq!(columns(&open(&table), Side::Graph), [""; 0]);
     assert_fails(open_with(&table, &using(&["label"])), &["`label` is a target"]);
@@ -60,7 +73,9 @@ fn the_audit_finds_the_columns_that_give_the_target_away() {
             let (noise, ward) = (at * 37 % 61, ["a", "b"][at % 2]);
             let copy = format!("seen as {}", target(at).round());
             json!({ "edges": [[0, 1]], "y": target(at), "noise": noise, "ward": ward, "same": 1,
-                    "scaled": 3.0 * target(at) + 1.0, "copy": copy }).to_string() + "\n"
+                    "scaled": 3.0 * target(at) + 1.0, "copy": copy })
+            .to_string()
+                + "\n"
         };
         Audit::new(&jsonl(&String::from_iter((0..60).map(line))), None)
     };
@@ -68,14 +83,22 @@ fn the_audit_finds_the_columns_that_give_the_target_away() {
         let audit = audit(target);
         assert_eq!(audit.leaking_columns, ["copy", "scaled"]);
         assert_says(&audit.warnings, "`copy` gives the target away");
-        assert!(audit.to_string().trim_end().contains(r#"--set 'data.graph_features=["noise","ward"]'"#));
+        assert!(
+            audit
+                .to_string()
+                .trim_end()
+                .contains(r#"--set 'data.graph_features=["noise","ward"]'"#)
+        );
     }
 }
 
 #[test]
 fn a_name_is_the_same_feature_wherever_its_node_stands() {
-    let line = |names: [&str; 2]| json!({ "y": 0, "edges": [[0, 1]], "node_ids": names }).to_string() + "\n";
-    let dataset = jsonl(&[line(["a", "b"]).repeat(10), line(["b", "a"]), line(["a", "new"])].concat());
+    let line = |names: [&str; 2]| {
+        json!({ "y": 0, "edges": [[0, 1]], "node_ids": names }).to_string() + "\n"
+    };
+    let dataset =
+        jsonl(&[line(["a", "b"]).repeat(10), line(["b", "a"]), line(["a", "new"])].concat());
     let features = FeatureConfig { node_names: true, ..FeatureConfig::default() };
     let encoder = FeatureEncoder::fit(&dataset, &[0], &features).unwrap();
     let Encoded { graphs, unseen } = encoder.encode(&dataset).unwrap();

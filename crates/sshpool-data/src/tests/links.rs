@@ -12,11 +12,16 @@ fn keeping([directed, self_loops, parallel_edges]: [bool; 3]) -> DataConfig {
 /// 0 → 1 twice, 1 → 0, 2 → 1, and a loop at 2, in each format that can hold them.
 fn in_every_format() -> Vec<Vec<(&'static str, String)>> {
     let arcs = [(0, 1, 1.5), (0, 1, 2.5), (1, 0, 5.0), (2, 1, 7.5), (2, 2, 9.5)];
-    let each = |line: fn(u32, u32, f64) -> String, between: &str| arcs.map(|(a, b, w)| line(a, b, w)).join(between);
+    let each = |line: fn(u32, u32, f64) -> String, between: &str| {
+        arcs.map(|(a, b, w)| line(a, b, w)).join(between)
+    };
     let graphml = format!(
         r#"<graphml><key id="w" for="edge" attr.name="w" attr.type="double"/><graph edgedefault="directed">
         <node id="0"/><node id="1"/><node id="2"/>{}</graph></graphml>"#,
-        each(|a, b, w| format!(r#"<edge source="{a}" target="{b}"><data key="w">{w}</data></edge>"#), "")
+        each(
+            |a, b, w| format!(r#"<edge source="{a}" target="{b}"><data key="w">{w}</data></edge>"#),
+            ""
+        )
     );
     let node_link = format!(
         r#"{{"directed":true,"multigraph":true,"nodes":[{{"id":0}},{{"id":1}},{{"id":2}}],"links":[{}]}}"#,
@@ -24,8 +29,14 @@ fn in_every_format() -> Vec<Vec<(&'static str, String)>> {
     );
     let weights = || each(|_, _, w| w.to_string(), "\n");
     vec![
-        vec![("g.jsonl", r#"{"edge_index":[[0,0,1,2,2],[1,1,0,1,2]],"edge_weight":[1.5,2.5,5,7.5,9.5]}"#.into())],
-        vec![("edges.csv", format!("graph,source,target,w\n{}", each(|a, b, w| format!("g,{a},{b},{w}"), "\n")))],
+        vec![(
+            "g.jsonl",
+            r#"{"edge_index":[[0,0,1,2,2],[1,1,0,1,2]],"edge_weight":[1.5,2.5,5,7.5,9.5]}"#.into(),
+        )],
+        vec![(
+            "edges.csv",
+            format!("graph,source,target,w\n{}", each(|a, b, w| format!("g,{a},{b},{w}"), "\n")),
+        )],
         vec![("g.graphml", graphml)],
         vec![("g.json", node_link)],
         vec![
@@ -81,6 +92,7 @@ fn an_edge_in_both_directions_is_one_edge_and_no_loss() {
     assert_eq!(jsonl(r#"{"y":0,"edge_index":[[0,1],[1,0]]}"#).warnings(), [""; 0]);
     assert_eq!(jsonl(r#"{"y":0,"edges":[[1,0]]}"#).warnings(), [""; 0]);
     assert_says(jsonl(r#"{"edges":[[1,0]],"directed":true}"#).warnings(), "data.directed");
+    assert_says(&Audit::new(&open(&in_every_format()[4]), None).hints, "data.directed");
 }
 
 #[test]
@@ -91,7 +103,8 @@ fn neither_the_order_of_edges_nor_a_conversion_changes_the_graphs() {
         let mut draw = || [5, 5, 3].map(|bound| random.random_range(0..bound));
         let mut listed: Vec<[u32; 3]> = (0..12).map(|_| draw()).collect();
         let read = |listed: &[[u32; 3]]| {
-            let (edges, labels): (Vec<_>, Vec<_>) = listed.iter().map(|&[a, b, label]| ([a, b], label)).unzip();
+            let (edges, labels): (Vec<_>, Vec<_>) =
+                listed.iter().map(|&[a, b, label]| ([a, b], label)).unzip();
             let line = json!({ "y": 1, "num_nodes": 5, "edges": edges, "edge_labels": labels });
             open_with(&[("g.jsonl", line.to_string())], &config).unwrap()
         };
@@ -99,10 +112,11 @@ fn neither_the_order_of_edges_nor_a_conversion_changes_the_graphs() {
         listed.shuffle(&mut random);
         assert_eq!(read(&listed).fingerprint(), dataset.fingerprint());
 
-        let (mut lines, tu) = (Vec::new(), tempfile::tempdir().unwrap());
+        let (mut lines, scratch) = (Vec::new(), tempfile::tempdir().unwrap());
+        let tu = scratch.path().join("X");
         write_jsonl(&dataset, &mut lines).unwrap();
-        write_tu(&dataset, tu.path()).unwrap();
-        for back in [open_with(&[("g.jsonl", lines)], &config), Dataset::open(tu.path(), &config)] {
+        write_tu(&dataset, &tu).unwrap();
+        for back in [open_with(&[("g.jsonl", lines)], &config), Dataset::open(&tu, &config)] {
             assert_eq!(back.unwrap().fingerprint(), dataset.fingerprint(), "{config:?}");
         }
     }
@@ -117,7 +131,9 @@ fn the_audit_and_the_digest_tell_directions_apart_but_not_numberings() {
         let dataset = open_with(&[("g.jsonl", stars)], &keeping([directed, false, false])).unwrap();
         assert_eq!(Audit::new(&dataset, None).distinct_graphs, distinct);
         let encoder = FeatureEncoder::fit(&dataset, &[0], &FeatureConfig::default()).unwrap();
-        let digests = Vec::from_iter(encoder.encode(&dataset).unwrap().graphs.iter().map(EncodedGraph::digest));
+        let digests = Vec::from_iter(
+            encoder.encode(&dataset).unwrap().graphs.iter().map(EncodedGraph::digest),
+        );
         assert_eq!([digests[0] == digests[1], digests[0] == digests[2]], [true, !directed]);
         if directed {
             assert_fails(encoder.encode(&jsonl(stars)), &["data.directed = true"]);

@@ -29,7 +29,8 @@ fn edge_lists_in_any_form_give_the_same_graphs() {
         assert_eq!([edges(&dataset, 0), edges(&dataset, 1)], [vec![(0, 1), (1, 2)], vec![(0, 1)]]);
         assert_eq!(dataset.graphs().iter().map(Graph::node_count).collect::<Vec<_>>(), [4, 3]);
         assert_eq!(dataset.graphs()[1].node_id(0), "5");
-        assert_eq!(dataset.warnings(), [""; 0]);
+        let has_repeats = list == lists[2];
+        assert_eq!(dataset.warnings().len(), usize::from(has_repeats), "{:?}", dataset.warnings());
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sshpool_data::{DataConfig, Dataset, TaskKind};
+use sshpool_data::{DataConfig, Dataset, FeatureConfig, TaskKind};
 use sshpool_nn::Method;
 
 use super::layer::{self, DataKind, Schema, StudyOfOneFit, check_shape, merge, nested};
@@ -35,6 +35,7 @@ pub struct Settings {
     layers: Vec<Value>,
     /// How many of the first layers are presets, and not the user's own.
     presets: usize,
+    preset: String,
     dataset: Option<String>,
     /// Known once the data set is read.
     kinds: Vec<DataKind>,
@@ -61,6 +62,7 @@ impl Settings {
         let mut settings = Self {
             layers: Vec::new(),
             presets: 0,
+            preset: String::new(),
             dataset: None,
             kinds: Vec::new(),
             task: None,
@@ -68,7 +70,10 @@ impl Settings {
             schema,
         };
         match preset(&path.to_string_lossy()) {
-            Ok(text) => settings.add_toml(text, None)?,
+            Ok(text) => {
+                settings.add_toml(text, None)?;
+                settings.preset = path.to_string_lossy().into();
+            }
             Err(unknown) => {
                 require!(Settings, path.exists(), "{unknown}; nor is there such a file");
                 let added =
@@ -83,6 +88,7 @@ impl Settings {
     fn add_toml(&mut self, text: &str, base: Option<&str>) -> Result<()> {
         if let Some(base) = (self.schema.check_text)(text)?.as_deref().or(base) {
             self.add_toml(preset(base)?, None)?;
+            self.preset = base.into();
         }
         let layer = toml::from_str(text).map_err(Error::settings)?;
         if base.is_some() {
@@ -177,6 +183,16 @@ impl Settings {
         DataConfig::deserialize(self.table("data", None)).map_err(Error::settings)
     }
 
+    /// The `[features]` table that is asked of a model, before its method has had its say.
+    pub fn features(&self, model: &str) -> Result<FeatureConfig> {
+        FeatureConfig::deserialize(self.table("features", Some(model))).map_err(Error::settings)
+    }
+
+    /// The name of the preset that they build on.
+    pub fn preset(&self) -> &str {
+        &self.preset
+    }
+
     /// The config of one model, with some changes on top, such as a point of a grid.
     pub fn resolve(&self, model: &str, changes: &[Change]) -> Result<(Method, Config)> {
         let method = Method::find(&self.methods, model).map_err(Error::settings)?;
@@ -238,10 +254,11 @@ impl Settings {
 }
 
 impl Config {
-    /// Its tables, for a file that gives this very config on top of the preset `paper`.
+    /// Its tables, for a file that gives this very config on top of any preset.
     pub fn in_full(&self) -> Value {
         let mut tables = values_of_format_1();
         merge(&mut tables, &json!(self));
+        tables["data"]["skip_bad"] = self.data.skip_bad.into();
         tables
     }
 }

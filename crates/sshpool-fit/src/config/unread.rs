@@ -12,6 +12,7 @@ use crate::Result;
 /// One model on one data set, as asked for.
 struct Run<'a> {
     settings: &'a Settings,
+    dataset: &'a Dataset,
     model: &'a str,
     changes: &'a [Change],
     requested: BTreeMap<String, Value>,
@@ -30,13 +31,12 @@ impl Settings {
         models: &[(&str, Vec<Change>)],
     ) -> Result<Vec<String>> {
         let by_dataset: Vec<_> = datasets.iter().map(|dataset| self.for_data(dataset)).collect();
-        let datasets: Vec<_> = datasets.iter().map(|dataset| dataset.name()).collect();
         let mut runs = Vec::new();
-        for settings in &by_dataset {
+        for (settings, &dataset) in by_dataset.iter().zip(datasets) {
             for (model, changes) in models {
                 let requested = dotted(&json!(settings.requested(model, changes)?));
                 let preset = dotted(&json!(settings.presets_alone().requested(model, &[])?));
-                runs.push(Run { settings, model, changes, requested, preset });
+                runs.push(Run { settings, dataset, model, changes, requested, preset });
             }
         }
         // Each changed key and value is looked into once, however many runs have it.
@@ -61,6 +61,8 @@ impl Settings {
             }
         }
         warnings.extend(runs.iter().flat_map(Run::unused_structure));
+        warnings.extend(runs.iter().flat_map(Run::lacking_ground));
+        let datasets: Vec<_> = datasets.iter().map(|dataset| dataset.name()).collect();
         for name in self.datasets_named() {
             if !datasets.iter().any(|dataset| dataset.eq_ignore_ascii_case(name)) {
                 let present = datasets.join(", ");
@@ -110,6 +112,23 @@ impl Run<'_> {
             .then(|| format!("{} cannot use {}{rest}", self.model, names.join(", or ")))
     }
 
+    /// A warning if the user has turned a feature on without what it is made from.
+    fn lacking_ground(&self) -> Option<String> {
+        let is_on = |key: &str| self.requested.contains_key(key);
+        let is_asked = |key: &str| is_on(key) && !self.preset.contains_key(key);
+        if is_asked("features.weighted") && !self.dataset.has_edge_numbers() {
+            let name = self.dataset.name();
+            return Some(format!(
+                "features.weighted has no effect: {name} has no numeric edge column"
+            ));
+        }
+        let has_both = is_on("features.weighted") && is_on("features.node_names");
+        (is_asked("features.profiles") && !has_both).then(|| {
+            "features.profiles has no effect without features.node_names and features.weighted"
+                .into()
+        })
+    }
+
     fn task_reads(&self, key: &str) -> bool {
         let is_regression = self.settings.task == Some(TaskKind::Regression);
         match key {
@@ -148,6 +167,8 @@ mod tests {
         check("features.edges=false", &["topk"], &["features.edges"]);
         check("models.gin.model.ratio=0.1", &["gin", "topk"], &["model.ratio"]);
         check("datasets.dd.model.ratio=0.1", &["gin"], &["model.ratio"]);
+        check("features.weighted=true", &["gin"], &["features.weighted"]);
+        check("features.profiles=true", &["gin"], &["features.profiles"]);
         check("datasets.DDD.model.width=8", &["gin"], &["datasets.DDD"]);
     }
 

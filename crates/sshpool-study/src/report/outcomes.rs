@@ -72,7 +72,9 @@ impl View<'_> {
         let (mut points, mut before) = (Vec::new(), 0.0);
         for (hits, misses) in counts {
             let (recall, precision) = (hits / positives, hits / (hits + misses));
-            points.extend([Point::at(before, precision), Point::at(recall, precision)]);
+            if recall > before {
+                points.extend([Point::at(before, precision), Point::at(recall, precision)]);
+            }
             before = recall;
         }
         self.series(points)

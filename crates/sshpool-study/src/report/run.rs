@@ -214,8 +214,12 @@ impl RunReport<'_> {
         let measured = (0..names.len()).filter(|&at| !values[at].is_nan());
         let errors = measured.map(|at| (f64::from((wanted[at] - guessed[at]).abs()), at));
         let (error, at) = errors.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let row =
-            [id.to_string(), names[at].clone(), values[at].to_string(), figure(found[at].into())];
+        let row = [
+            id.to_string(),
+            names[at].clone(),
+            (values[at] as f32).to_string(),
+            figure(found[at].into()),
+        ];
         (self.task.kind() == TaskKind::Regression || error > 0.5).then_some((error, row))
     }
 }

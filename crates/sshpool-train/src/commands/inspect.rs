@@ -8,7 +8,7 @@ use sshpool_nn::Method;
 use sshpool_study::StudySpec;
 
 use crate::options::ConfigOptions;
-use crate::output::Destination;
+use crate::output::{Destination, warn_all};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -33,6 +33,11 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         // Graphs that cannot be split, such as unlabelled ones, still get the rest of the audit.
         None => Folds::holdout(&dataset, study.fold_seed).ok(),
     };
-    let audit = Audit::new(&dataset, folds.as_ref());
+    let mut audit = Audit::new(&dataset, folds.as_ref());
+    let features = settings.for_data(&dataset).features("sshpool")?;
+    audit.suggestions.retain(|one| one.key != "features.node_names" || !features.node_names);
+    // Those of reading are printed already.
+    let further = audit.warnings.iter().filter(|warning| !dataset.warnings().contains(warning));
+    warn_all(further.map(|warning| format!("{}: {warning}", dataset.name())));
     options.destination.show(&audit, || Ok(audit.to_string()))
 }

@@ -51,7 +51,8 @@ fn a_model_of_truth_values_predicts_every_format_alike() {
         lab.ok(&format!("--dataset {trained_on} --epochs 3 --out run --force"));
         let [first, second, third] = formats.map(|name| {
             let said = lab.ok(&format!("predict {MODEL} --dataset {name} --json"));
-            assert!(!said.stderr.contains("warning"), "{}", said.stderr);
+            assert!(said.stderr.matches("warning").eq(["warning"]), "{}", said.stderr);
+            said.mentions(&["has seen 40 of the 40"]);
             let shares = list(&said.json()["predictions"]).to_vec();
             let mut shares =
                 Vec::from_iter(shares.iter().map(|row| number(&row["probabilities"][0])));

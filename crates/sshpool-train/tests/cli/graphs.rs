@@ -39,8 +39,14 @@ fn check_learned(key: &str, value: &str, models: &[&str], draw: Draw) {
     let audit = lab.ok("inspect --dataset old.jsonl");
     assert_holds(&(audit.stdout + &audit.stderr), &[key]);
     for model in models {
-        let said = lab.ok(&format!("--dataset old.jsonl --set {key}={value} --model {model} --epochs 30 --out run --force"));
-        assert!(!said.stderr.contains("warning"), "{}", said.stderr);
+        let said = lab.ok(&format!(
+            "--dataset old.jsonl --set {key}={value} --model {model} --epochs 30 --out run --force"
+        ));
+        assert!(
+            !said.stderr.contains("to keep") && !said.stderr.contains("cannot use"),
+            "{}",
+            said.stderr
+        );
         let found = lab.probabilities(MODEL, "new.jsonl");
         let right = found.iter().enumerate().filter(|(at, row)| row[at % 2] > 0.5).count();
         assert!(right >= 95, "{model} gets {right} of 100 right");
@@ -56,7 +62,8 @@ fn direction() {
 fn the_type_of_a_parallel_edge() {
     check_learned("data.parallel_edges", "true", &["sshpool"], |random, is_second| {
         let edges = tree(random);
-        let labels = ["calls", if is_second { "writes" } else { "reads" }].map(|label| vec![label; edges.len()]);
+        let labels = ["calls", if is_second { "writes" } else { "reads" }]
+            .map(|label| vec![label; edges.len()]);
         json!({ "edges": edges.repeat(2), "edge_labels": labels.concat() })
     });
 }
@@ -74,9 +81,12 @@ fn the_weights_of_loops() {
 
 #[test]
 fn a_column_of_the_graph() {
-    check_learned("data.graph_features", "[\"age\"]", &["sshpool", "topk"], |random, is_second| {
-        json!({ "edges": tree(random), "age": random.random_range(20..45) + 30 * u32::from(is_second) })
-    });
+    check_learned(
+        "data.graph_features",
+        "[\"age\"]",
+        &["sshpool", "topk"],
+        |random, is_second| json!({ "edges": tree(random), "age": random.random_range(20..45) + 30 * u32::from(is_second) }),
+    );
 }
 
 #[test]
@@ -96,7 +106,14 @@ fn reversing_every_arc_changes_the_output_and_renumbering_does_not() {
     write_drawn(&lab, "old.jsonl", 60, DIRECTION);
     let edges = [[0, 1], [1, 2], [2, 0], [2, 3], [3, 3], [4, 3], [4, 3], [4, 5], [4, 6]];
     let mapped = |map: fn([usize; 2]) -> [usize; 2]| json!({ "edges": edges.map(map) });
-    lab.write_graphs("three.jsonl", &[mapped(|edge| edge), mapped(|edge| edge.map(|node| (3 * node + 2) % 7)), mapped(|[a, b]| [b, a])]);
+    lab.write_graphs(
+        "three.jsonl",
+        &[
+            mapped(|edge| edge),
+            mapped(|edge| edge.map(|node| (3 * node + 2) % 7)),
+            mapped(|[a, b]| [b, a]),
+        ],
+    );
     // Without counts of edges among the features, only the messages can tell the direction.
     let keep = "--set data={directed=true,self_loops=true,parallel_edges=true} --set features.structure=[]";
     for model in ["sshpool", "no-pool", "gin", "wlsk"] {
@@ -112,8 +129,14 @@ fn reversing_every_arc_changes_the_output_and_renumbering_does_not() {
 #[test]
 fn a_method_says_what_it_cannot_use() {
     let lab = Lab::new();
-    write_drawn(&lab, "old.jsonl", 40, |random, _| json!({ "edges": tree(random), "age": random.random::<u8>() }));
-    let options = "--dataset old.jsonl --set data={directed=true,graph_features=[\"age\"]} --epochs 1";
+    write_drawn(
+        &lab,
+        "old.jsonl",
+        40,
+        |random, _| json!({ "edges": tree(random), "age": random.random::<u8>() }),
+    );
+    let options =
+        "--dataset old.jsonl --set data={directed=true,graph_features=[\"age\"]} --epochs 1";
     lab.ok(&format!("{options} --config paper")).mentions(&["sshpool cannot use directions"]);
     let said = lab.ok(&format!("cv {options} --model gin,topk,wlsk --folds 2"));
     said.mentions(&["topk cannot use directions", "wlsk cannot use columns of whole graphs"]);
@@ -127,7 +150,10 @@ fn signed_matrices_reach_every_model_but_the_blind_one() {
     let mut write_matrix = |file: &str, sign: f64| {
         let upper: Vec<f64> = (0..36).map(|_| random.random_range(0.05..0.9)).collect();
         let cell = |a: usize, b: usize| if a + b == 1 || a + b == 6 { sign } else { 1.0 } * upper[6 * a.min(b) + a.max(b)];
-        let row = |a: usize| Vec::from_iter((0..6).map(|b| if a == b { 1.0 } else { cell(a, b) }.to_string())).join(",");
+        let row = |a: usize| {
+            Vec::from_iter((0..6).map(|b| if a == b { 1.0 } else { cell(a, b) }.to_string()))
+                .join(",")
+        };
         let rows = Vec::from_iter((0..6).map(row)).join("\n");
         lab.write(file, format!("A,B,C,D,E,F\n{rows}"));
     };
@@ -140,12 +166,17 @@ fn signed_matrices_reach_every_model_but_the_blind_one() {
     lab.write("new/b.csv", lab.text("scans/s1.csv").replace('-', ""));
     for model in models(&lab) {
         let options = format!("--dataset scans --model {model} --epochs 3 --out run --force");
-        let kept = "--set data={directed=true,self_loops=true,keep_edges=3,graph_features=[\"age\"]}";
+        let kept =
+            "--set data={directed=true,self_loops=true,keep_edges=3,graph_features=[\"age\"]}";
         for more in [kept, "--config paper", ""] {
             assert!(number(&lab.json(&format!("{options} {more}"))["test"]["loss"]).is_finite());
         }
         let found = lab.probabilities(MODEL, "new");
-        assert_eq!((found[0][0] - found[1][0]).abs() < 1e-6, model == "blind", "{model}: {found:?}");
+        assert_eq!(
+            (found[0][0] - found[1][0]).abs() < 1e-6,
+            model == "blind",
+            "{model}: {found:?}"
+        );
     }
     let explained = lab.json(&format!("explain {MODEL} --dataset new"));
     assert_eq!(explained["node_ids"], json!(["A", "B", "C", "D", "E", "F"]));

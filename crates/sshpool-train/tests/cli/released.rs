@@ -42,6 +42,16 @@ fn every_model_predicts_as_it_did() {
     }
 }
 
+#[test]
+fn a_model_still_knows_its_own_graphs() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/format-2-links");
+    let lab = Lab::with_copy(&folder, "");
+    for name in ["sshpool", "weighted"] {
+        let said = lab.ok(&format!("predict models/{name}.safetensors --dataset graphs.jsonl"));
+        said.mentions(&["seen 18 of the 20"]);
+    }
+}
+
 /// `now` may have gained keys.
 #[track_caller]
 fn assert_still_holds(now: &Value, then: &Value) {

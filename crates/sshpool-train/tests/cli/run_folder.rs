@@ -19,18 +19,25 @@ fn a_run_can_be_repeated_and_checked_from_its_folder() {
     let mut graphs = toy(60);
     graphs[0]["id"] = "=1+1".into();
     graphs[1]["y"] = Value::Null;
+    graphs[2]["edges"] = "bad".into();
     lab.write_graphs("some.jsonl", &graphs);
-    let fit = lab.json("--dataset some.jsonl --model gin --epochs 2 --seed 5 --fold-seed 3 --out run");
+    let fit = lab.json(
+        "--dataset some.jsonl --model gin --epochs 2 --skip-bad --seed 5 --fold-seed 3 --out run",
+    );
     assert_eq!(lab.text("run/scores.json").parse::<Value>().unwrap(), fit);
 
     let table = rows(&lab.text("run/predictions.csv"));
     assert_eq!(table[0], ["graph", "part", "true", "prediction", "p_ice", "p_tea"]);
-    assert_eq!((table.len(), &*table[1][0], &table[2][1..3]), (61, "'=1+1", &["".to_owned(), "".into()][..]));
+    assert_eq!(
+        (table.len(), &*table[1][0], &table[2][1..3]),
+        (61, "'=1+1", &["".to_owned(), "".into()][..])
+    );
     let test: Vec<_> = table.iter().filter(|row| row[1] == "test").collect();
     let right = test.iter().filter(|row| row[2] == row[3]).count();
     assert_eq!(right as f64 / test.len() as f64, number(&fit["test_accuracy"]));
 
-    lab.ok("--config run/config.toml --splits run/split.json --out again");
+    let again = lab.ok("--config run/config.toml --splits run/split.json --out again");
+    assert!(!again.stderr.contains("no effect"), "{}", again.stderr);
     assert_eq!(lab.read("again/model.safetensors"), lab.read(MODEL));
 }
 
@@ -57,15 +64,20 @@ fn the_pages_of_runs_and_studies_show_each_task() {
             (graph["y"], graph["id"]) = (target(at), format!("{name}{at}").into());
         }
         lab.write_graphs("some.jsonl", &graphs);
-        let digest = lab.json("inspect --dataset some.jsonl")["fingerprint"].as_str().unwrap().to_owned();
+        let digest =
+            lab.json("inspect --dataset some.jsonl")["fingerprint"].as_str().unwrap().to_owned();
         lab.ok("--dataset some.jsonl --epochs 2 --seed 41 --out run --force");
         lab.ok(&format!("cv --dataset some.jsonl --epochs 2 --seed 41 --folds 2 --out {digest}"));
-        let (run, study) = (lab.text("run/report.html"), lab.ok(&format!("report {digest} --format html")).stdout);
+        let (run, study) =
+            (lab.text("run/report.html"), lab.ok(&format!("report {digest} --format html")).stdout);
         assert_holds(&run, &["Worst mistakes", "&lt;b&gt;&amp;"]);
         assert_holds(&study, &["Spread of the scores"]);
         for page in [run, study] {
             assert_holds(&page, shown);
-            assert_holds(&page, &["Learning curves", &digest, "--seed 41", env!("CARGO_PKG_VERSION"), "cpu"]);
+            assert_holds(
+                &page,
+                &["Learning curves", &digest, "--seed 41", env!("CARGO_PKG_VERSION"), "cpu"],
+            );
             assert!(!page.contains(name) && !page.contains("<script") && !page.contains("NaN"));
         }
     };
@@ -82,7 +94,8 @@ fn predict_scores_only_the_graphs_that_are_new_to_the_model() {
     lab.write_fold("fold.json", [0..40, 40..45, 45..60]);
     let train = "--dataset all.jsonl --splits fold.json --epochs 2 --force";
     let fit = lab.json(&format!("{train} --out run"));
-    let predict = |run: &str| lab.ok(&format!("predict {run}/model.safetensors --dataset all.jsonl"));
+    let predict =
+        |run: &str| lab.ok(&format!("predict {run}/model.safetensors --dataset all.jsonl"));
     let loss = format!("loss {:.3}", number(&fit["test"]["loss"]));
     predict("run").mentions(&["45 of the 60", "trained on 40", "5 were", "Score on 15 ", &loss]);
 

@@ -51,7 +51,10 @@ impl Running {
 
 fn names_in(lab: &Lab, folder: &str) -> Vec<String> {
     let names = std::fs::read_dir(lab.path(folder)).into_iter().flatten();
-    names.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+    let mut names =
+        Vec::from_iter(names.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    names.sort();
+    names
 }
 
 #[test]
@@ -74,7 +77,7 @@ fn a_signal_keeps_the_best_model_so_far_and_resuming_finishes_it() {
     said.mentions(&["resuming after epoch"]);
     assert_eq!([&said.json()["epochs"], &said.json()["test"]], [&whole["epochs"], &whole["test"]]);
     assert!(lab.read(MODEL) == lab.read("whole/model.safetensors"));
-    assert_eq!(names_in(&lab, "run"), ["model.safetensors"]);
+    assert_eq!(names_in(&lab, "run"), names_in(&lab, "whole"));
     lab.fails(&words, &["nothing to resume"]);
 }
 
@@ -89,7 +92,7 @@ fn a_fit_killed_again_and_again_gives_the_model_of_an_unbroken_one() {
     }
     assert!(!lab.ok(&words).stderr.contains("epoch 1/"));
     assert!(lab.read(MODEL) == lab.read("whole/model.safetensors"));
-    assert_eq!(names_in(&lab, "run"), ["model.safetensors"]);
+    assert_eq!(names_in(&lab, "run"), names_in(&lab, "whole"));
 }
 
 #[test]

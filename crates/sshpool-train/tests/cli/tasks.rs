@@ -118,7 +118,7 @@ fn each_loss_gives_its_own_model() {
     assert!(lab.json(&predict)["predictions"][0]["prediction"].is_number());
     let said = lab.ok(&predict);
     assert_eq!(rows(&said.stdout)[0], ["graph", "prediction"]);
-    said.mentions(&["Score on 80 labelled graphs: RMSE"]);
+    said.mentions(&["of the 80 labelled graphs", "new to it: RMSE"]);
 }
 
 #[test]

@@ -12,7 +12,8 @@ fn predictions_after(page: &str, new_graphs: &str) -> Vec<Value> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let page = fs::read_to_string(root.join("docs").join(page)).unwrap();
     let lab = Lab::with_copy(&root.join("datasets/examples"), "datasets/examples");
-    let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("$ sshpool-train ")).collect();
+    let commands: Vec<_> =
+        page.lines().filter_map(|line| line.strip_prefix("$ sshpool-train ")).collect();
     assert!(commands.len() >= 4);
     for words in commands {
         let said = Said::of(words, lab.shell(&format!("\"$0\" {words}")).output().unwrap());

@@ -33,13 +33,22 @@ impl Matrix {
         (0..size).flat_map(move |low| (low + 1..size).map(move |high| (low, high)))
     }
 
-    /// The number of cells off the diagonal that hold no number.
-    pub fn gaps(&self) -> usize {
-        let cells = self.cells.iter().enumerate();
-        cells.filter(|(at, value)| value.is_nan() && at % (self.size + 1) != 0).count()
+    /// Whether one triangle is blank, which is a way to save a symmetric matrix.
+    fn is_triangle(&self) -> bool {
+        let is_blank = |row: usize, column: usize| self.cells[row * self.size + column].is_nan();
+        self.pairs().all(|(a, b)| is_blank(a, b)) || self.pairs().all(|(a, b)| is_blank(b, a))
     }
 
-    pub fn add_to(self, builder: &mut DatasetBuilder) -> Result<()> {
+    /// The number of cells off the diagonal that should hold a number, and do not.
+    pub fn gaps(&self) -> usize {
+        let cells = self.cells.iter().enumerate();
+        let blanks =
+            cells.filter(|(at, value)| value.is_nan() && at % (self.size + 1) != 0).count();
+        blanks - if self.is_triangle() { self.pairs().count() } else { 0 }
+    }
+
+    /// `diagonal` is the first number on the diagonal of any matrix so far.
+    pub fn add_to(self, builder: &mut DatasetBuilder, diagonal: &mut Option<f64>) -> Result<()> {
         let graph = builder.add_graph(None)?;
         let nodes = builder.add_nodes(graph, self.size)?;
         builder.heads[graph].node_ids =
@@ -49,7 +58,7 @@ impl Matrix {
         if let Some(keep) = builder.config.keep_edges {
             self.thin(&mut edges, keep, builder.config.directed);
         }
-        edges.extend(self.loops(builder.config.self_loops)?);
+        edges.extend(self.loops(builder.config.self_loops, diagonal)?);
 
         let numeric = Declared::Format(Kind::Numeric);
         let column = builder.tables[Side::Edge as usize].named(WEIGHT, numeric, None)?;
@@ -67,12 +76,14 @@ impl Matrix {
             self.check(row, column)?;
             largest = largest.max(self.at(row, column).abs());
         }
+        let is_whole = !self.is_triangle();
         for (low, high) in self.pairs() {
             let (there, back) = (self.at(low, high), self.at(high, low));
             if builder.config.directed {
                 edges.extend([(low, high, there), (high, low, back)]);
             } else {
-                builder.unequal_pairs += usize::from((there - back).abs() > ROUNDING * largest);
+                builder.unequal_pairs +=
+                    usize::from(is_whole && (there - back).abs() > ROUNDING * largest);
                 let given = if there == 0.0 || back == 0.0 { 1.0 } else { 2.0 };
                 edges.push((low, high, (there + back) / given));
             }
@@ -81,17 +92,24 @@ impl Matrix {
         Ok(edges)
     }
 
-    /// A diagonal of one value, as that of correlations, tells nothing, so dropping it is no loss.
-    fn loops(&self, are_kept: bool) -> Result<Vec<Edge>> {
-        let diagonal = || (0..self.size).map(|node| (node, node, self.at(node, node)));
-        if are_kept {
-            (0..self.size).try_for_each(|node| self.check(node, node))?;
-            return Ok(diagonal().filter(|&(.., weight)| weight != 0.0).collect());
+    /// Diagonals of one value throughout, as those of correlations, tell nothing, so dropping them is
+    /// no loss. Any other loops are listed, for the builder to keep or to count.
+    fn loops(&self, are_kept: bool, first: &mut Option<f64>) -> Result<Vec<Edge>> {
+        let mut loops = Vec::new();
+        for node in 0..self.size {
+            let weight = self.cells[node * (self.size + 1)];
+            if are_kept {
+                self.check(node, node)?;
+            }
+            loops.extend(is_in_range(weight).then_some((node, node, weight)));
         }
-        let finite = || diagonal().filter(|(.., weight)| is_in_range(*weight));
-        let first = finite().next().map_or(0.0, |(.., weight)| weight);
-        let varies = finite().any(|(.., weight)| (weight - first).abs() > ROUNDING * first.abs());
-        Ok(finite().filter(|&(.., weight)| varies && weight != 0.0).collect())
+        let mut differs = |&(.., weight): &Edge| {
+            let first = *first.get_or_insert(weight);
+            (weight - first).abs() > ROUNDING * first.abs()
+        };
+        let are_listed = are_kept || loops.iter().any(&mut differs);
+        loops.retain(|&(.., weight)| are_listed && weight != 0.0);
+        Ok(loops)
     }
 
     fn check(&self, row: usize, column: usize) -> Result<()> {

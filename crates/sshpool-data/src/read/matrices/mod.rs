@@ -1,5 +1,6 @@
 //! Square matrices, one for each graph: text, CSV or NumPy files, or one stack of them in NumPy's.
 
+mod layout;
 mod matrix;
 mod npy;
 mod text;
@@ -18,7 +19,7 @@ use super::{
 use crate::{
     DatasetBuilder, Result,
     error::{Place, ensure, invalid},
-    text::{counted, listed, quoted, same_id, whole},
+    text::{counted, counts_up, listed, quoted, same_id, whole},
 };
 
 pub(super) const FORMATS: [Format; 1] = [Format { name: "matrices", find, read }];
@@ -46,8 +47,16 @@ fn find(files: &Files) -> Result<Vec<&Entry>> {
 
 fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()> {
     builder.is_matrices = true;
-    let shown: BTreeSet<_> = found.iter().map(|entry| &entry.shown).collect();
-    for other in candidates(files).filter(|entry| !shown.contains(&entry.shown)) {
+    let table = files.0.iter().find(|entry| tables::is_table(entry, "graphs"));
+    let ids = table.map_or(Ok(Vec::new()), |table| ids_in(table, builder))?;
+    // A file that the table lists must be a matrix, and reading it tells why it is none.
+    let (shown, names) = (
+        BTreeSet::from_iter(found.iter().map(|entry| &entry.shown)),
+        BTreeSet::from_iter(ids.iter().map(String::as_str)),
+    );
+    let is_meant = |entry: &&Entry| shown.contains(&entry.shown) || names.contains(entry.stem());
+    let (found, others): (Vec<_>, Vec<_>) = candidates(files).partition(is_meant);
+    for other in others {
         builder.warn(format!("{} is no matrix of numbers, and is not used", other.shown));
     }
     let mut nodes = SharedNodes::listed_in(files, builder)?;
@@ -59,12 +68,17 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
                 found.iter().filter(|entry| is_stack(entry)).count() == 1,
                 "there are several stacks of matrices here; name one of them"
             );
-            read_stack(files, stack, &mut nodes, builder)?;
+            builder.place = Place::file(&stack.shown);
+            npy::each(stack, |matrix| nodes.add(matrix, builder))?;
+            table.map_or(Ok(()), |table| label_stack(table, &ids, builder))?;
+            builder.check_targets_seen()?;
         }
-        None => read_documents(files, found, builder, |entry, builder| match npy::is_npy(entry) {
-            true => npy::each(entry, |matrix| nodes.add(matrix, builder)),
-            false => nodes.add(text::read(entry, builder)?, builder),
-        })?,
+        None => {
+            read_documents(files, &found, builder, |entry, builder| match npy::is_npy(entry) {
+                true => npy::each(entry, |matrix| nodes.add(matrix, builder)),
+                false => nodes.add(text::read(entry, builder)?, builder),
+            })?
+        }
     }
     if nodes.gaps > 0 {
         let gaps = counted(nodes.gaps, "cell");
@@ -73,39 +87,38 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
     Ok(())
 }
 
-/// The rows of `graphs.csv` go with the matrices in order, unless their ids are the positions from 0.
-fn read_stack(
-    files: &Files,
-    stack: &Entry,
-    nodes: &mut SharedNodes,
-    builder: &mut DatasetBuilder,
-) -> Result<()> {
-    builder.place = Place::file(&stack.shown);
-    npy::each(stack, |matrix| nodes.add(matrix, builder))?;
-    if let Some(table) = files.0.iter().find(|entry| tables::is_table(entry, "graphs")) {
-        let mut ids = Vec::new();
-        sheet::rows(table, builder, ["graph"], |_, row| {
-            ids.push(same_id(row.keys[0]).to_owned());
-            Ok(())
-        })?;
-        let count = builder.heads.len();
-        ensure!(
-            ids.len() == count,
-            "it lists {}, but {} has {count}",
-            counted(ids.len(), "graph"),
-            stack.name
-        );
-        ensure!(BTreeSet::from_iter(&ids).len() == count, "some graph is listed twice");
-        let positions: Option<Vec<_>> =
-            ids.iter().map(|id| whole(id).filter(|&at| at < count)).collect();
-        let mut positions = positions.unwrap_or_else(|| (0..count).collect()).into_iter();
-        tables::read_graphs(table, builder, |builder, id| {
-            let graph = positions.next().ok_or_else(|| invalid!("the file has changed"))?;
-            builder.heads[graph].id = id.to_owned();
-            Ok(graph)
-        })?;
-    }
-    builder.check_targets_seen()
+fn ids_in(table: &Entry, builder: &mut DatasetBuilder) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    sheet::rows(table, builder, ["graph"], |_, row| {
+        ids.push(same_id(row.keys[0]).to_owned());
+        Ok(())
+    })?;
+    Ok(ids)
+}
+
+/// The rows of `graphs.csv`, which have these `ids`, go with the stack's matrices in order.
+fn label_stack(table: &Entry, ids: &[String], builder: &mut DatasetBuilder) -> Result<()> {
+    let count = builder.heads.len();
+    builder.place = Place::file(&table.shown);
+    ensure!(
+        ids.len() == count,
+        "it lists {}, but the stack has {count}",
+        counted(ids.len(), "graph")
+    );
+    ensure!(BTreeSet::from_iter(ids).len() == count, "some graph is listed twice");
+    let mut sorted = ids.to_vec();
+    sorted.sort_by_key(|id| whole(id));
+    ensure!(
+        counts_up(ids) || !counts_up(&sorted),
+        "its ids could be positions in the stack, but they are out of order, and its rows go with \
+         the matrices in order; sort it by `graph`, or if it is in order, put a letter before each id"
+    );
+    let mut positions = 0..count;
+    tables::read_graphs(table, builder, |builder, id| {
+        let graph = positions.next().ok_or_else(|| invalid!("the file has changed"))?;
+        builder.heads[graph].id = id.to_owned();
+        Ok(graph)
+    })
 }
 
 /// The nodes that all matrices have.
@@ -117,6 +130,8 @@ struct SharedNodes {
     names: Vec<String>,
     /// The cells off the diagonals that hold no number.
     gaps: usize,
+    /// The first number on a diagonal.
+    diagonal: Option<f64>,
 }
 
 impl SharedNodes {
@@ -132,7 +147,7 @@ impl SharedNodes {
             Ok(())
         })?;
         check_distinct(&names)?;
-        Ok(Self { size: Some((names.len(), table.shown.clone())), names, gaps: 0 })
+        Ok(Self { size: Some((names.len(), table.shown.clone())), names, ..Self::default() })
     }
 
     fn add(&mut self, mut matrix: Matrix, builder: &mut DatasetBuilder) -> Result<()> {
@@ -143,22 +158,29 @@ impl SharedNodes {
             counted(matrix.size, "node")
         );
         check_distinct(&matrix.names)?;
-        if matrix.names.is_empty() {
+        let are_made_up = counts_up(&matrix.names)
+            && !self.names.is_empty()
+            && !self.lacks(&matrix.names).is_empty();
+        if matrix.names.is_empty() || are_made_up {
             matrix.names.clone_from(&self.names);
         } else if self.names.is_empty() {
             self.names.clone_from(&matrix.names);
             let names: Vec<_> = self.names.iter().map(|name| name.as_str().into()).collect();
             builder.heads.iter_mut().for_each(|head| head.node_ids.clone_from(&names));
         }
-        let known = BTreeSet::from_iter(&self.names);
-        let new: Vec<_> = matrix.names.iter().filter(|name| !known.contains(name)).collect();
+        let new = self.lacks(&matrix.names);
         ensure!(
             new.is_empty(),
             "this matrix names {}, which earlier files lack; all must have the same nodes",
             listed(new)
         );
         self.gaps += matrix.gaps();
-        matrix.add_to(builder)
+        matrix.add_to(builder, &mut self.diagonal)
+    }
+
+    fn lacks<'a>(&self, names: &'a [String]) -> Vec<&'a String> {
+        let known = BTreeSet::from_iter(&self.names);
+        names.iter().filter(|name| !known.contains(name)).collect()
     }
 }
 

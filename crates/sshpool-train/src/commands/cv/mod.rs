@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use fitter::Fitter;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
-use sshpool_data::summary::distinct;
 use sshpool_data::Dataset;
+use sshpool_data::summary::distinct;
 use sshpool_fit::{Config, Method, Metric, Settings, cores};
 use sshpool_study::{
     Format, Progress, ReportOptions, Setting, Shard, SlurmJob, Study, StudyOptions, StudySpec,

@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use folder::RunFolder;
 use record::Record;
-use sshpool_fit::{Backend, Error, Fit, Fitted, Job};
+use sshpool_fit::{Backend, Error, Fit, Fitted, Job, Settings};
 use sshpool_nn::{Classifier, Method};
 use sshpool_study::StudySpec;
 use summary::Summary;
@@ -49,7 +49,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
-    let (fit, name, backend, study) = describe(options, methods)?;
+    let (fit, name, backend, settings) = describe(options, methods)?;
     let data = &options.fit.config.data;
     let config = fit.resolve(&data.catalog().name_of(&name))?;
     let (given, force) = (options.fit.out.clone().map(RunFolder), options.fit.force);
@@ -81,17 +81,16 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
             Err(error) => failure = Some(error),
         }
     }
-    let inputs = [
-        options.fit.config.config.clone().into(),
-        name.clone().into(),
-        study.splits.unwrap_or_default(),
-    ];
+    let settings = settings.for_data(&dataset);
+    let splits = settings.study::<StudySpec>()?.splits;
+    let inputs =
+        [options.fit.config.config.clone().into(), name.clone().into(), splits.unwrap_or_default()];
     let record = Record {
         job: &job,
         fitted: &fitted,
         summary: &summary,
         source: &name,
-        fold_seed: study.fold_seed,
+        settings: &settings,
     };
     record.write(folder.path(), overwrite, &inputs);
     if summary.interrupted {
@@ -137,8 +136,8 @@ fn refit(job: &Job, fitted: &Fitted, folder: &RunFolder) -> Result<bool> {
     }
 }
 
-/// The fit that the options ask for, the name or path of its data set, its backend and its `[study]`.
-fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backend, StudySpec)> {
+/// The fit that the options ask for, the name or path of its data set, its backend and its settings.
+fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backend, Settings)> {
     let settings = options.fit.settings(methods)?;
     let (backend, study) = (settings.backend()?, settings.study::<StudySpec>()?);
     ensure!(
@@ -161,8 +160,7 @@ fn describe(options: &Options, methods: &[Method]) -> Result<(Fit, String, Backe
         fit = fit.fold(fold);
     }
     let name = the_one(options.dataset.as_ref(), &study.datasets, "--dataset")?.to_owned();
-    let own = settings.on(&options.fit.config.data.catalog().name_of(&name)).study()?;
-    Ok((fit, name, backend, own))
+    Ok((fit, name, backend, settings))
 }
 
 /// What the flag names, or else the config's only one.

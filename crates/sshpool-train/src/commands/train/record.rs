@@ -7,8 +7,8 @@ use serde_json::json;
 use sshpool_data::{
     Folds, Part, Target, Task, TaskKind, most_probable, spreadsheet_safe, write_atomically,
 };
-use sshpool_fit::{Fitted, Job, Prediction, with_threads};
-use sshpool_study::RunReport;
+use sshpool_fit::{Fitted, Job, Prediction, Settings, with_threads};
+use sshpool_study::{RunReport, StudySpec};
 
 use super::summary::Summary;
 use crate::output::{command_line, warn_all};
@@ -19,7 +19,7 @@ pub struct Record<'a> {
     pub summary: &'a Summary,
     /// The data set's name or path, as it was given.
     pub source: &'a str,
-    pub fold_seed: u64,
+    pub settings: &'a Settings,
 }
 
 type Render<'a> = fn(&Record<'a>) -> Result<Vec<u8>>;
@@ -59,8 +59,12 @@ impl<'a> Record<'a> {
     }
 
     fn config(&self) -> Result<Vec<u8>> {
-        let Self { job, source, fold_seed, summary, .. } = self;
-        let mut tables = job.config.in_full();
+        let Self { job, source, settings, summary, .. } = self;
+        // What the method overruled would be taken for a change that has no effect.
+        let mut config = job.config.clone();
+        config.features = settings.features(job.method.name())?;
+        let (mut tables, fold_seed) = (config.in_full(), settings.study::<StudySpec>()?.fold_seed);
+        tables["preset"] = settings.preset().into();
         tables["study"] = json!({
             "datasets": [source], "models": [job.method.name()], "seed": job.seed, "fold_seed": fold_seed,
         });
@@ -68,7 +72,7 @@ impl<'a> Record<'a> {
             tables["backend"] = summary.backend.clone().into();
         }
         let about = "# Every setting of this run. With --config this file and --splits split.json, it runs again.";
-        Ok(format!("{about}\npreset = \"paper\"\n{}", toml::to_string(&tables)?).into())
+        Ok(format!("{about}\n{}", toml::to_string(&tables)?).into())
     }
 
     fn predictions(&self) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 //! The figures of the page, as shapes for its template.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -85,8 +85,25 @@ impl Stage {
         let varied = level.edges.iter().any(|edge| edge.2.abs() < heaviest);
         let steps = if varied { (THICKNESSES - 1) as f32 } else { 0.0 };
         let thickness = |weight: f32| (weight.abs() / heaviest * steps).round() as usize;
-        let edges = level.edges.iter().map(|&(a, b, weight)| (a, b, thickness(weight))).collect();
-        Self::new(names, members, input_nodes, edges)
+        let mut edges: Vec<_> =
+            level.edges.iter().map(|&(a, b, weight)| (a, b, thickness(weight))).collect();
+        let arcs = self.coarse_arcs(level);
+        // Where clusters overlap, an edge may stand for no arc between their own members.
+        let has_arc =
+            |&(a, b, _): &(u32, u32, usize)| arcs.contains(&(a, b)) || arcs.contains(&(b, a));
+        let directed = self.directed && edges.iter().all(has_arc);
+        if directed {
+            edges =
+                edges.iter().flat_map(|&(a, b, thick)| [(a, b, thick), (b, a, thick)]).collect();
+            edges.retain(|&(a, b, _)| arcs.contains(&(a, b)));
+        }
+        Self { directed, ..Self::new(names, members, input_nodes, edges) }
+    }
+
+    /// The clusters at the source and the target of each edge.
+    fn coarse_arcs(&self, level: &Level) -> HashSet<(u32, u32)> {
+        let cluster = |node: u32| level.cluster[node as usize];
+        self.edges.iter().filter_map(|&(a, b, _)| cluster(a).zip(cluster(b))).collect()
     }
 
     fn new(

@@ -50,7 +50,7 @@ impl<'a> Pen<'a> {
         let length = (to[0] - from[0]).hypot(to[1] - from[1]).max(1.0);
         let along = [(to[0] - from[0]) / length, (to[1] - from[1]) / length];
         // They bow to either side in turn, whichever way they lead.
-        let side = if (earlier % 2 == 0) == (a < b) { 1.0 } else { -1.0 };
+        let side = if earlier.is_multiple_of(2) == (a < b) { 1.0 } else { -1.0 };
         let bow = side * BOW * earlier.div_ceil(2).min(4) as f32;
         let beside_middle = |ahead: f32, aside: f32| {
             let middle = [(from[0] + to[0]) / 2.0, (from[1] + to[1]) / 2.0];
