@@ -58,6 +58,11 @@ impl Targets {
         picked.find(|(_, column)| !column.is_seen).map(|(pick, _)| pick.as_str())
     }
 
+    /// Makes the targets so far those of a regression, though they are whole numbers.
+    pub fn take_as_quantities(&mut self) {
+        self.columns.iter_mut().for_each(|column| column.has_fraction = true);
+    }
+
     fn task_by_values(&self) -> TaskKind {
         match &self.columns[..] {
             [only] if only.has_fraction => TaskKind::Regression,

@@ -54,6 +54,58 @@ fn the_bonds_class_is_where_the_double_bonds_lie() {
     }
 }
 
+/// Each node's label, and the hops between all nodes on paths that avoid the label `shut`.
+fn distances(dataset: &Dataset, graph: &Graph, shut: &str) -> (Vec<String>, Vec<Vec<usize>>) {
+    let (nodes, has_labels) = (graph.node_count(), !dataset.columns(Side::Node).is_empty());
+    let label =
+        |node| if has_labels { node_label(dataset, graph, node as u32) } else { "plain".into() };
+    let labels = Vec::from_iter((0..nodes).map(label));
+    let mut hops = vec![vec![nodes; nodes]; nodes];
+    (0..nodes).for_each(|node| hops[node][node] = 0);
+    for (a, b) in graph.adjacency().edges().map(|(a, b)| (a as usize, b as usize)) {
+        if labels[a] != shut && labels[b] != shut {
+            (hops[a][b], hops[b][a]) = (1, 1);
+        }
+    }
+    for via in 0..nodes {
+        let onward = hops[via].clone();
+        for row in &mut hops {
+            let there = row[via];
+            row.iter_mut()
+                .zip(&onward)
+                .for_each(|(direct, rest)| *direct = (*direct).min(there + rest));
+        }
+    }
+    (labels, hops)
+}
+
+#[test]
+fn the_targets_of_the_maps_are_what_their_names_say() {
+    // `answer` gets the most hops between the nodes with this label, if they are all joined.
+    let check = |name: &str, label: &str, shut: &str, answer: fn(Option<usize>) -> String| {
+        let dataset = offline(None).load(name, &DataConfig::default()).unwrap();
+        assert_eq!((dataset.usable().len(), dataset.warnings()), (1500, &[][..]));
+        let mut answers = Vec::new();
+        for graph in &dataset.graphs()[..10] {
+            let (labels, hops) = distances(&dataset, graph, shut);
+            let those = || (0..labels.len()).filter(|&node| labels[node] == label);
+            let most = those().flat_map(|a| Vec::from_iter(those().map(|b| hops[a][b]))).max();
+            let target = graph.label().map_or_else(|| graph.targets()[0].to_string(), String::from);
+            assert_eq!(target, answer(most.filter(|&most| most < labels.len())), "{name}");
+            answers.push(target);
+        }
+        assert!(answers.iter().any(|answer| *answer != answers[0]));
+    };
+    check("builtin-islands", "painted", "plain", |hops| {
+        hops.map_or("separate", |_| "touching").into()
+    });
+    check("builtin-linked", "marked", "shut", |hops| hops.map_or("cut", |_| "linked").into());
+    check("builtin-apart", "marked", "", |hops| {
+        if hops > Some(10) { "far" } else { "near" }.into()
+    });
+    check("builtin-diameter", "plain", "", |hops| hops.unwrap().to_string());
+}
+
 #[test]
 fn no_node_of_a_far_graph_is_within_three_hops_of_both_marks() {
     let dataset = generated("builtin-far", 600, 60..=120);

@@ -1,6 +1,8 @@
 //! Small data sets drawn from a fixed seed, each solvable by one skill and by no counting.
 //!
-//! Graphs come in pairs of one size, one of each class, with the same number of each label.
+//! Those of this file come in pairs of one size, one of each class, with the same number of each label.
+
+mod maps;
 
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
@@ -49,24 +51,33 @@ const RECIPES: [Recipe; 3] = [
 ];
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    RECIPES.iter().map(|recipe| recipe.name)
+    RECIPES.iter().map(|recipe| recipe.name).chain(maps::SETS.map(|(name, _)| name))
 }
 
 /// The generated set of this name, if there is one.
 pub(crate) fn generate(name: &str, config: &DataConfig) -> Option<Result<Dataset>> {
-    RECIPES.iter().find(|recipe| recipe.name.eq_ignore_ascii_case(name)).map(|recipe| {
-        let mut rng = ChaCha8Rng::seed_from_u64(2024);
-        let mut builder = DatasetBuilder::with_config(recipe.name, config);
-        for _ in 0..recipe.pairs {
-            let size = rng.random_range(recipe.sizes.clone());
-            for (class, first) in recipe.classes.into_iter().zip([true, false]) {
-                let mut graph = (recipe.draw)(&mut rng, size, first);
+    let name = names().find(|known| known.eq_ignore_ascii_case(name))?;
+    let (mut rng, mut builder) =
+        (ChaCha8Rng::seed_from_u64(2024), DatasetBuilder::with_config(name, config));
+    let filled = match RECIPES.iter().find(|recipe| recipe.name == name) {
+        Some(recipe) => recipe.fill(&mut rng, &mut builder),
+        None => maps::SETS.iter().find(|(known, _)| *known == name)?.1(&mut rng, &mut builder),
+    };
+    Some(filled.and_then(|()| builder.finish()))
+}
+
+impl Recipe {
+    fn fill(&self, rng: &mut ChaCha8Rng, builder: &mut DatasetBuilder) -> Result<()> {
+        for _ in 0..self.pairs {
+            let size = rng.random_range(self.sizes.clone());
+            for (class, first) in self.classes.into_iter().zip([true, false]) {
+                let mut graph = (self.draw)(rng, size, first);
                 graph.label = Some(class.into());
-                builder.add(shuffled(&mut rng, graph))?;
+                builder.add(shuffled(rng, graph))?;
             }
         }
-        builder.finish()
-    })
+        Ok(())
+    }
 }
 
 /// Renumbers the nodes, so that their order tells nothing.
