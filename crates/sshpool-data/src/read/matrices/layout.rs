@@ -7,7 +7,7 @@ use crate::{
     Result,
     build::is_unmeasured,
     error::{Place, ensure, invalid},
-    text::{counted, counts_up, is_digits, is_fraction, quoted, same_id},
+    text::{counted, counts_up, is_digits, is_fraction, quoted, same_id, seems_numeric},
     token::truth,
 };
 
@@ -60,7 +60,7 @@ fn find_names(lines: &[&Line]) -> [bool; 2] {
 
     // R leaves the corner out, and the first cell of a blank diagonal looks like one.
     let is_short = first.cells.len() + 1 == second.cells.len();
-    let is_word = value_of(corner).is_none();
+    let is_word = value_of(corner).is_none() && !seems_numeric(corner);
     let is_corner =
         is_word || corner.is_empty() && (!second.cells[1].is_empty() || are_names(&top[1..]));
     if are_mostly_words(&top[1..]) {
