@@ -37,9 +37,11 @@ fn a_pooler_of_ones_own_is_studied_saved_and_explained() {
     let json = |words: &str| -> Value {
         run(OWN_POOLER, folder.path(), &format!("{words} --json")).parse().unwrap()
     };
-    let study = json("cv --model hubpool,gin --folds 2 --epochs 20");
+    let study = json("cv --model hubpool,gin,stack-hubs --folds 2 --epochs 20");
     assert_eq!(study["results"][0]["model"], "hubpool");
-    assert!(study["results"][0]["accuracy"].as_f64().unwrap() > 0.85, "{study}");
+    for own in [0, 2] {
+        assert!(study["results"][own]["accuracy"].as_f64().unwrap() > 0.85, "{study}");
+    }
     assert_eq!(study["comparisons"][0]["other"], "gin");
 
     json("--model hubpool --epochs 1 --out run");

@@ -26,11 +26,12 @@ Usage: cargo xtask TASK
   parity               Compare a trained model's probabilities with PyTorch's
   chemistry            Compare every molecule of the public tables with RDKit's, and the time to read them
   bench [SECTION]...   Measure speed and memory: epoch, wide, threads, kernels, jobs, scaling,
-                       large, shapes, memory, checkpoints, latency, reading, rivals, molecules,
-                       matrices, directed, gpu (needs Linux, taskset and GNU time)
+                       large, shapes, memory, checkpoints, latency, reading, rivals, poolers,
+                       select, molecules, matrices, directed, gpu (needs Linux, taskset and GNU time)
   reproduce [NAME]... [-- OPTIONS OF CV]
                        Run studies, resumably, and write their tables into docs/: table1, table2,
-                       depth, smoothing, readings, controls, rivals, far, ablation (all: many hours)
+                       depth, smoothing, readings, controls, rivals, contraction, poolers, far, ablation
+                       (all: many hours)
   reproduce --quick    Print one repeat of table2 on two small sets
 
 Environment:

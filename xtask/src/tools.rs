@@ -108,6 +108,17 @@ impl Python {
         Ok(python)
     }
 
+    /// Like [`Self::with`], for the packages that compile against the installed PyTorch.
+    pub fn with_poolers() -> Result<Self> {
+        let python = Self::with("torch torch-geometric scikit-learn setuptools wheel")?;
+        let mut pip = python.command();
+        pip.args(
+            "-m pip install --quiet --disable-pip-version-check --no-build-isolation -r".split(' '),
+        );
+        run(pip.arg(root().join("reference/requirements-fixtures.txt")))?;
+        Ok(python)
+    }
+
     fn programs(&self) -> PathBuf {
         self.folder.join(if cfg!(windows) { "Scripts" } else { "bin" })
     }

@@ -33,7 +33,7 @@ pub trait Architecture: Default + Serialize + DeserializeOwned {
 
 /// The settings `S`, with the values that `config` gives them.
 pub(crate) fn read<S: Architecture>(config: &ModelConfig) -> Result<S> {
-    let (shared, mut fields) = (json!(config), json!(S::default()));
+    let (shared, mut fields) = (config.in_full(), json!(S::default()));
     for (name, default) in defaults::<S>() {
         let value = shared.get(&name).or(config.extra.get(&name)).cloned().unwrap_or(default);
         // Only a key of its own can have the wrong type, and serde would not say which.
@@ -48,7 +48,7 @@ pub(crate) fn read<S: Architecture>(config: &ModelConfig) -> Result<S> {
 
 /// The fields of `S` as they stand in `[model]`: those of its own are under `extra`.
 pub(crate) fn table<S: Architecture>() -> Value {
-    let (shared, mut table) = (json!(ModelConfig::default()), json!({}));
+    let (shared, mut table) = (ModelConfig::default().in_full(), json!({}));
     for (name, value) in defaults::<S>() {
         match shared.get(&name) {
             Some(_) => table[name] = value,

@@ -5,9 +5,13 @@ use std::fmt::Debug;
 use std::ops::RangeBounds;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::wlsk::WlskConfig;
 use crate::{Error, Result};
+
+const COARSE_WIDTH: usize = 32;
+const HIERARCHIES: usize = 8;
 
 /// The `[model]` table of a config. Its default is the model of the SSHPool paper.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +26,21 @@ pub struct ModelConfig {
     pub layers: usize,
     /// The kind of the encoder's layers.
     pub conv: ConvKind,
+    /// How SSHPool finds its clusters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub select: SelectKind,
+    /// The levels of the common backbone; with 0, as many as the training graphs need.
+    #[serde(skip_serializing_if = "is_default")]
+    pub levels: usize,
+    /// Their width, unless `width` is less.
+    #[serde(skip_serializing_if = "is::<COARSE_WIDTH>")]
+    pub coarse_width: usize,
+    /// The dropout rate of all that the common backbone hands to its head.
+    #[serde(skip_serializing_if = "is_default")]
+    pub readout_dropout: f64,
+    /// How many hierarchies contraction makes of each graph.
+    #[serde(skip_serializing_if = "is::<HIERARCHIES>")]
+    pub hierarchies: usize,
     /// The most clusters at each level.
     pub clusters: Vec<usize>,
     /// At each level, Select sees features averaged this many times over neighbourhoods.
@@ -52,7 +71,7 @@ pub struct ModelConfig {
     pub readout: Readout,
     /// The head also sees the encoder's nodes, as sum / √n ‖ max.
     pub encoder_readout: bool,
-    /// The share of nodes that `topk` and `asapool` keep.
+    /// The share of nodes that a level keeps, in `topk`, `asapool` and the common backbone.
     pub ratio: f64,
     /// The dropout rate of attention weights in `asapool`, `adamgnn` and `sugar`.
     pub attention_dropout: f64,
@@ -63,7 +82,28 @@ pub struct ModelConfig {
     /// The settings of `wlsk`.
     pub wlsk: WlskConfig,
     /// The settings of methods of your own.
-    pub extra: BTreeMap<String, serde_json::Value>,
+    pub extra: BTreeMap<String, Value>,
+}
+
+/// A key that earlier formats lack is saved only where it is changed, so their fits keep their identity.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn is<const DEFAULT: usize>(value: &usize) -> bool {
+    *value == DEFAULT
+}
+
+/// How SSHPool finds its clusters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SelectKind {
+    /// By a learned projection, as in the paper: [`crate::pool::SshPool`].
+    #[default]
+    Projection,
+    /// By contracting edges: [`crate::pool::ContractionPool`], on the common backbone.
+    Contraction,
 }
 
 /// A kind of graph convolution.
@@ -129,6 +169,11 @@ impl Default for ModelConfig {
             dropout: 0.5,
             layers: 1,
             conv: ConvKind::Gcn,
+            select: SelectKind::Projection,
+            levels: 0,
+            coarse_width: COARSE_WIDTH,
+            readout_dropout: 0.0,
+            hierarchies: HIERARCHIES,
             clusters: vec![128, 64, 32],
             smoothing: Vec::new(),
             centre: false,
@@ -155,11 +200,26 @@ impl Default for ModelConfig {
 }
 
 impl ModelConfig {
+    /// Every key with its value, also those that are not saved while they have their defaults.
+    pub fn in_full(&self) -> Value {
+        let mut table = json!(self);
+        table["select"] = json!(self.select);
+        table["levels"] = json!(self.levels);
+        table["coarse_width"] = json!(self.coarse_width);
+        table["readout_dropout"] = json!(self.readout_dropout);
+        table["hierarchies"] = json!(self.hierarchies);
+        table
+    }
+
     /// Names the first setting that is out of range.
     pub fn validate(&self) -> Result<()> {
         within("width", self.width, 1..=4096)?;
         within("dropout", self.dropout, 0.0..1.0)?;
         within("layers", self.layers, 1..=64)?;
+        within("levels", self.levels, 0..=16)?;
+        within("coarse_width", self.coarse_width, 1..=4096)?;
+        within("readout_dropout", self.readout_dropout, 0.0..1.0)?;
+        within("hierarchies", self.hierarchies, 1..=64)?;
         within("clusters (the number of levels)", self.clusters.len(), 0..=16)?;
         self.clusters.iter().try_for_each(|&count| within("clusters", count, 1..=4096))?;
         self.smoothing.iter().try_for_each(|&steps| within("smoothing", steps, 0..=256))?;

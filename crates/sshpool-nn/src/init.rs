@@ -69,8 +69,21 @@ impl Init {
 
     /// [`Self::glorot`] for the last matrix of a block: with a small start, times `factor`.
     pub(crate) fn closing(&mut self, shape: [usize; 2], factor: f32) -> Param<Tensor<2>> {
-        let bound = glorot_bound(shape) * if self.starts_small { factor } else { 1.0 };
+        self.scaled(shape, if self.starts_small { factor } else { 1.0 })
+    }
+
+    /// [`Self::glorot`], times `factor`.
+    pub(crate) fn scaled(&mut self, shape: [usize; 2], factor: f32) -> Param<Tensor<2>> {
+        let bound = glorot_bound(shape) * factor;
         self.with(shape, |_, noise| bound * noise)
+    }
+
+    /// Builds with a small start, whatever the setting.
+    pub(crate) fn starting_small<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.starts_small, true);
+        let built = build(self);
+        self.starts_small = before;
+        built
     }
 
     /// Placeholders for at most `count` weights, so that a damaged file cannot exhaust memory.

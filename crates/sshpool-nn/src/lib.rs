@@ -43,7 +43,7 @@ pub mod wlsk;
 
 pub use architecture::Architecture;
 pub use classifier::{Classifier, Predictions};
-pub use config::{ConvKind, ModelConfig, Readout, SugarConfig};
+pub use config::{ConvKind, ModelConfig, Readout, SelectKind, SugarConfig};
 pub use description::Description;
 pub use error::{Error, Result};
 pub use graph::{Batch, Edges, GraphBatch, Messages, Prepared, Sample, SparseRows};
@@ -72,6 +72,7 @@ pub mod settings {
         BackboneSettings, BlindSettings, LevelSettings, NoAttentionSettings, NoPoolSettings,
         RandomPoolSettings, SelectSettings, SshPoolSettings,
     };
+    pub use crate::model::stack::{DepthSettings, StackSettings, StackSshPoolSettings};
     pub use crate::model::staged::{AsaPoolSettings, TopKSettings};
     pub use crate::model::sugar::SugarSettings;
 }

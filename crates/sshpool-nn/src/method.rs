@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 use sshpool_data::{Dataset, DegreeOneHot, FeatureConfig, FeatureEncoder};
 
+use crate::model::stack::Stacked;
 use crate::needs::{Footprint, footprints};
 use crate::network::WithGraphColumns;
+use crate::pool::Stackable;
 use crate::wlsk::{Wlsk, WlskConfig};
 use crate::{
-    AnyNetwork, Architecture, DataShape, Description, Error, Init, Model, ModelConfig, Result,
-    architecture,
+    AnyNetwork, Architecture, ConvKind, DataShape, Description, Error, Init, Model, ModelConfig,
+    Result, architecture,
 };
 
 type Build = fn(&ModelConfig, &DataShape, &mut Init) -> AnyNetwork;
@@ -35,6 +37,8 @@ pub struct Method {
     footprint: Footprint,
     runs_on_host: bool,
     uses: fn(&ModelConfig) -> Uses,
+    /// The keys among its settings that the values of others leave without effect.
+    idle_keys: fn(&ModelConfig) -> &'static [&'static str],
 }
 
 /// What a method makes of graphs that are more than simple. A fit warns of all else that they have.
@@ -75,6 +79,7 @@ impl Method {
         footprint: footprints::WLSK,
         runs_on_host: true,
         uses: |_| Uses { graph_columns: false, ..Uses::ALL },
+        idle_keys: |_| &[],
     };
 
     /// A network with the settings `S`, which reads node features, but no edge features.
@@ -85,9 +90,35 @@ impl Method {
         Self::network(name, make, architecture::table::<S>)
     }
 
+    /// The common backbone with the pooler `P`. Its settings are [`crate::settings::StackSettings`].
+    ///
+    /// ```
+    /// use sshpool_nn::Method;
+    /// use sshpool_nn::pool::SagPool;
+    ///
+    /// assert!(Method::stack::<SagPool>("stack-mine").reads("model.levels"));
+    /// ```
+    pub const fn stack<P: Stackable>(name: &'static str) -> Self {
+        Self::of::<Stacked<P>>(name).with_encoder().with_footprint(footprints::STACK)
+    }
+
+    /// For a network that begins with an [`crate::layer::Encoder`]. Only its GIN layers have messages
+    /// for edge features and directions to enter.
+    pub(crate) const fn with_encoder(self) -> Self {
+        self.with_features(|wanted, model| with_edge_features(wanted, model.conv == ConvKind::Gin))
+            .with_uses(|model| if model.conv == ConvKind::Gin { Uses::ALL } else { Uses::EDGES })
+    }
+
+    pub(crate) const fn with_idle_keys(
+        self,
+        idle_keys: fn(&ModelConfig) -> &'static [&'static str],
+    ) -> Self {
+        Self { idle_keys, ..self }
+    }
+
     /// Like [`Self::of`], for a network that may read all of `[model]`. No key counts as unread.
     pub const fn new(name: &'static str, build: Build) -> Self {
-        Self::network(name, Make::FromConfig(build), || json!(ModelConfig::default()))
+        Self::network(name, Make::FromConfig(build), || ModelConfig::default().in_full())
     }
 
     const fn network(name: &'static str, make: Make, settings: fn() -> Value) -> Self {
@@ -102,6 +133,7 @@ impl Method {
             footprint,
             runs_on_host: false,
             uses: |_| Uses::EDGES,
+            idle_keys: |_| &[],
         }
     }
 
@@ -172,6 +204,13 @@ impl Method {
         }
     }
 
+    /// Like [`Self::reads`], under these settings: `model.select` decides which keys SSHPool reads.
+    pub fn reads_under(&self, config: &ModelConfig, key: &str) -> bool {
+        let is_idle =
+            key.strip_prefix("model.").is_some_and(|name| (self.idle_keys)(config).contains(&name));
+        self.reads(key) && !is_idle
+    }
+
     /// The features that this method gets when `wanted` are asked for.
     pub fn features(&self, wanted: &FeatureConfig, config: &ModelConfig) -> FeatureConfig {
         (self.features)(wanted, config)
@@ -235,7 +274,7 @@ fn holds(table: &Value, key: &str) -> bool {
     }
 }
 
-pub(crate) fn with_edge_features(wanted: &FeatureConfig, usable: bool) -> FeatureConfig {
+fn with_edge_features(wanted: &FeatureConfig, usable: bool) -> FeatureConfig {
     let mut features = wanted.clone();
     features.edges &= usable;
     features

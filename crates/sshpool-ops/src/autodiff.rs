@@ -66,6 +66,11 @@ impl Call {
         tensor.map(|tensor| self.input(tensor))
     }
 
+    /// Whether a gradient has to reach the input at this position.
+    pub fn is_wanted(&self, input: usize) -> bool {
+        self.parents[input].is_some()
+    }
+
     /// `gradients` maps the output's gradient to those of the inputs that it is told are wanted.
     pub fn finish<const D: usize>(
         self,

@@ -22,7 +22,10 @@ pub fn linear(
     };
     let (kernels, weight, bias) = (call.kernels, call.input(weight), call.optional(bias));
     let y = kernels.linear(&x, &weight, bias.as_ref(), activation);
-    call.finish(y.clone(), move |grad, wanted| {
+    // Without an activation, only the shape of y matters to the gradient, so y can be freed.
+    let kept = (activation != Activation::Identity).then(|| y.clone());
+    call.finish(y, move |grad, wanted| {
+        let y = kept.unwrap_or_else(|| grad.clone());
         kernels.linear_gradient([&x, &weight, &y], grad, activation, wanted)
     })
 }

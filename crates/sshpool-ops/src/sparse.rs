@@ -44,11 +44,14 @@ fn weigh_rows<const D: usize>(
     };
     let (kernels, matrix) =
         (call.kernels, Sparse { plus_identity, ..Sparse::new(pattern, call.optional(weights)) });
-    call.finish(kernels.propagate(&matrix, &x), move |grad, wanted| {
-        let weights = matrix.weights.as_ref().filter(|_| wanted[1]);
+    let (y, shape) = (kernels.propagate(&matrix, &x), x.shape());
+    // Only the gradient of the weights needs x, which can otherwise be freed.
+    let x = call.is_wanted(1).then_some(x);
+    call.finish(y, move |grad, wanted| {
+        let weights = matrix.weights.as_ref().zip(x);
         [
-            wanted[0].then(|| kernels.propagate_back(&matrix, &grad, x.shape())),
-            weights.map(|w| kernels.entry_dots(&matrix.pattern, &grad, &x, w.shape())),
+            wanted[0].then(|| kernels.propagate_back(&matrix, &grad, shape)),
+            weights.map(|(w, x)| kernels.entry_dots(&matrix.pattern, &grad, &x, w.shape())),
             None,
         ]
     })

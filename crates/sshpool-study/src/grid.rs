@@ -30,10 +30,18 @@ pub(crate) struct Grid<'a> {
 pub(crate) fn resolve(grid: Grid) -> Result<ModelRecord> {
     let Grid { trainer, spec, name, .. } = grid;
     let (model, fixed) = base(spec, name);
+    // One key may decide whether another is read. A value that is wrong is reported below.
+    let all_axes = axes(spec, name)?;
+    let single = all_axes
+        .iter()
+        .flat_map(|(key, values)| values.iter().map(|value| (key.clone(), value.clone())));
+    let resolved = |change| configure(grid, model, &[fixed.as_slice(), &[change]].concat()).ok();
+    let configs: Vec<Value> = single.filter_map(resolved).collect();
     let is_tried = |(key, values): &Axis| {
-        grid.with_unread_keys || values.iter().any(|value| reads(trainer, model, key, value))
+        grid.with_unread_keys
+            || values.iter().any(|value| reads(trainer, model, &configs, key, value))
     };
-    let (axes, unread): (Vec<_>, Vec<_>) = axes(spec, name)?.into_iter().partition(is_tried);
+    let (axes, unread): (Vec<_>, Vec<_>) = all_axes.into_iter().partition(is_tried);
     // A misspelt key or a bad value is an error all the same.
     for (key, values) in unread {
         for value in values {
@@ -78,15 +86,19 @@ pub(crate) fn resolve(grid: Grid) -> Result<ModelRecord> {
 pub(crate) fn has_unread_keys(stored: &ModelRecord, trainer: &dyn Trainer) -> bool {
     let settings = || stored.candidates.iter().flat_map(|candidate| &candidate.settings);
     let keys: BTreeSet<&String> = settings().map(|(key, _)| key).collect();
+    let configs =
+        Vec::from_iter(stored.candidates.iter().map(|candidate| candidate.config.clone()));
     keys.into_iter().any(|wanted| {
-        !settings().any(|(key, value)| key == wanted && reads(trainer, &stored.model, key, value))
+        !settings().any(|(key, value)| {
+            key == wanted && reads(trainer, &stored.model, &configs, key, value)
+        })
     })
 }
 
-/// Whether a model reads a setting. Of one that is a whole table, any key will do.
-fn reads(trainer: &dyn Trainer, model: &str, key: &str, value: &Value) -> bool {
+/// Whether a model reads a setting under any of these configs. Of one that is a whole table, any key will do.
+fn reads(trainer: &dyn Trainer, model: &str, configs: &[Value], key: &str, value: &Value) -> bool {
     let keys = flatten(&Map::from_iter([(key.into(), value.clone())]));
-    keys.keys().any(|key| trainer.reads(model, key))
+    keys.keys().any(|key| configs.iter().any(|config| trainer.reads_under(model, config, key)))
 }
 
 /// A grid for a misspelt model would otherwise be ignored.

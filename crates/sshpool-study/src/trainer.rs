@@ -40,6 +40,11 @@ pub trait Trainer: Sync {
         true
     }
 
+    /// Like [`Self::reads`], for a model whose resolved `config` decides which keys matter.
+    fn reads_under(&self, model: &str, _config: &serde_json::Value, key: &str) -> bool {
+        self.reads(model, key)
+    }
+
     /// Trains on `job.split.train`, chooses the epoch on `job.split.valid`, and predicts.
     /// Several threads may call this at once.
     fn fit(&self, job: &FitJob) -> Result<FitOutcome, BoxError>;

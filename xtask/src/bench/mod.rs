@@ -20,7 +20,7 @@ use crate::tools::{binary, dataset, output, splits};
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 17] = [
+const SECTIONS: [(&str, Section); 19] = [
     ("epoch", peers::epoch),
     ("wide", peers::wide),
     ("threads", own::threads),
@@ -34,6 +34,8 @@ const SECTIONS: [(&str, Section); 17] = [
     ("latency", own::latency),
     ("reading", peers::reading),
     ("rivals", peers::rivals),
+    ("poolers", peers::poolers),
+    ("select", own::select),
     ("molecules", peers::molecules),
     ("matrices", peers::matrices),
     ("directed", own::directed),

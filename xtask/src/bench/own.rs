@@ -134,3 +134,18 @@ pub fn directed(bench: &Bench) -> Result<()> {
     }
     Ok(())
 }
+
+pub fn select(bench: &Bench) -> Result<()> {
+    table(
+        "An epoch of `sshpool` on fold 0: a whole fit of 10 epochs over 10, the hierarchies included.",
+        "Data set | `default-1` | Memory | `default` | Memory | Ratio",
+    );
+    for name in DATASETS {
+        let [projection, contraction] = ["default-1", "default"].map(|preset| {
+            bench.per_epoch(&bench.train_on_fold(name, &format!("--epochs 10 --config {preset}"))?)
+        });
+        let (projection, contraction) = (projection?, contraction?);
+        println!("| {name} | {projection} | {contraction} | {} |", contraction.over(projection));
+    }
+    Ok(())
+}

@@ -93,6 +93,26 @@ pub fn rivals(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+pub fn poolers(bench: &Bench) -> Result<()> {
+    let python = Python::with_poolers()?;
+    table(
+        &format!(
+            "An epoch of the common backbone on fold 0 of PROTEINS: three levels, width 64 throughout. {EPOCHS}"
+        ),
+        "Pooler | Peer | Memory | Ours | Memory | Speed-up",
+    );
+    for pooler in ["mincut", "dmon", "just-balance", "sag", "edge", "graclus", "kmis", "maxcut"] {
+        let theirs = peer(bench, &python, &format!("stack_peers.py {pooler}"), "PROTEINS")?;
+        let options = format!(
+            "--epochs 20 --model stack-{pooler} --set model={{width=64,coarse_width=64,levels=3}} \
+             --set features={{attributes=false,structure=[]}}"
+        );
+        let ours = bench.per_epoch(&bench.train_on_fold("PROTEINS", &options)?)?;
+        println!("| {pooler} | {theirs} | {ours} | {} |", theirs.over(ours));
+    }
+    Ok(())
+}
+
 pub fn molecules(bench: &Bench) -> Result<()> {
     let python = Python::with("torch chemprop pandas scikit-learn")?;
     table(

@@ -1,6 +1,7 @@
 //! Runs the studies of `configs/`, and writes their scores, tables and plots into `docs/`.
 
 mod paper;
+mod poolers;
 mod scores;
 mod tables;
 
@@ -23,14 +24,28 @@ struct Study {
     /// Options of `report`, which decide the scores that are kept.
     scored: &'static [&'static str],
     plot: Option<&'static str>,
-    /// A table that needs the study's folder, from the JSON report against `sshpool`.
-    from_report: Option<fn(&Value) -> Result<String>>,
+    /// The models that the others are tested against.
+    against: &'static [&'static str],
+    /// A table that needs the study's folder.
+    from_reports: Option<FromReports>,
+    /// Likewise a CSV file, for scores that are no accuracies.
+    csv: Option<FromReports>,
 }
 
-const PLAIN: Study =
-    Study { name: "", on_fixed_folds: false, scored: &[], plot: None, from_report: None };
+/// Takes the JSON report against each of [`Study::against`].
+type FromReports = fn(&[Value]) -> Result<String>;
 
-const STUDIES: [Study; 8] = [
+const PLAIN: Study = Study {
+    name: "",
+    on_fixed_folds: false,
+    scored: &[],
+    plot: None,
+    against: &["sshpool"],
+    from_reports: None,
+    csv: None,
+};
+
+const STUDIES: [Study; 10] = [
     Study { name: "table2", ..PLAIN },
     Study {
         name: "depth",
@@ -41,18 +56,26 @@ const STUDIES: [Study; 8] = [
     Study {
         name: "smoothing",
         plot: Some("similarity"),
-        from_report: Some(tables::similarity),
+        from_reports: Some(tables::similarity),
         ..PLAIN
     },
     Study { name: "readings", scored: &["--test-epoch-leak"], ..PLAIN },
     Study {
         name: "controls",
         on_fixed_folds: true,
-        from_report: Some(tables::paired_tests),
+        from_reports: Some(tables::paired_tests),
         ..PLAIN
     },
     Study { name: "rivals", on_fixed_folds: true, ..PLAIN },
-    Study { name: "far", from_report: Some(tables::paired_tests), ..PLAIN },
+    Study { name: "contraction", on_fixed_folds: true, ..PLAIN },
+    Study {
+        name: "poolers",
+        against: &poolers::CONTROLS,
+        from_reports: Some(poolers::table),
+        csv: Some(poolers::csv),
+        ..PLAIN
+    },
+    Study { name: "far", from_reports: Some(tables::paired_tests), ..PLAIN },
     Study { name: "ablation", scored: &["--validation"], ..PLAIN },
 ];
 
@@ -122,13 +145,21 @@ impl Study {
     fn publish(&self, binary: &Path, folder: &Path) -> Result<()> {
         let file = root().join("docs/results/scores.csv");
         let mut scores = Scores::parse(&fs::read_to_string(&file)?)?;
-        let against = self.from_report.map(|_| ["--against", "sshpool"]);
-        let found = json(report(binary, folder).args(against.iter().flatten()))?;
-        scores.take_in(self.name, &self.scores(binary, folder, &found)?)?;
+        let against = |model: &&str| json(report(binary, folder).args(["--against", model]));
+        let reports = match self.from_reports {
+            Some(_) => self.against.iter().map(against).collect::<Result<Vec<_>>>()?,
+            None => vec![json(&mut report(binary, folder))?],
+        };
+        match self.csv {
+            Some(csv) => {
+                write(&file.with_file_name(format!("{}.csv", self.name)), &csv(&reports)?)?
+            }
+            None => scores.take_in(self.name, &self.scores(binary, folder, &reports[0])?)?,
+        }
         write(&file, &scores.to_csv()?)?;
         tables::from_scores(&scores).iter().try_for_each(|(name, table)| fill(name, table))?;
-        if let Some(table) = self.from_report {
-            fill(&format!("{} report", self.name), &table(&found)?)?;
+        if let Some(table) = self.from_reports {
+            fill(&format!("{} report", self.name), &table(&reports)?)?;
         }
         if let Some(key) = self.plot {
             let svg = output(report(binary, folder).args(["--format", "svg", "--plot", key]))?;

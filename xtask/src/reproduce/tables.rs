@@ -8,7 +8,7 @@ use super::paper::{ACCURACIES, DATASETS, SIZES};
 use super::scores::{Cell, LEAK, Scores};
 
 /// Every table that the scores alone decide, under the name of its mark.
-pub fn from_scores(scores: &Scores) -> [(&'static str, String); 6] {
+pub fn from_scores(scores: &Scores) -> [(&'static str, String); 7] {
     let of = |studies| Grid::new(scores, studies, by_dataset);
     let by_depth: Place = |cell| {
         let levels = cell.key.settings.matches(',').count() + 1;
@@ -19,6 +19,7 @@ pub fn from_scores(scores: &Scores) -> [(&'static str, String); 6] {
         ("depth", Grid::new(scores, &["depth"], by_depth).plain()),
         ("readings", of(&["readings"]).plain()),
         ("defaults", of(&["controls", "rivals"]).ranked()),
+        ("contraction", of(&["contraction"]).plain()),
         ("far", of(&["far"]).plain()),
         ("ablation", of(&["ablation"]).plain()),
     ]
@@ -147,7 +148,7 @@ pub fn datasets(audits: &[Value]) -> Result<String> {
     Ok(markdown("Data set | Graphs | Classes | Mean nodes | Most nodes | Node labels", rows))
 }
 
-pub fn paired_tests(report: &Value) -> Result<String> {
+pub fn paired_tests(reports: &[Value]) -> Result<String> {
     let row = |test: &Value| {
         Ok(vec![
             text(&test["dataset"])?.into(),
@@ -157,7 +158,7 @@ pub fn paired_tests(report: &Value) -> Result<String> {
             p_value(number(&test["p_holm"])?),
         ])
     };
-    let rows = list(&report["comparisons"])?.iter().map(row).collect::<Result<Vec<_>>>()?;
+    let rows = list(&reports[0]["comparisons"])?.iter().map(row).collect::<Result<Vec<_>>>()?;
     Ok(markdown("Data set | Against | `sshpool` gains | p | p, corrected", rows))
 }
 
@@ -165,7 +166,7 @@ fn p_value(p: f64) -> String {
     if p < 0.001 { "< 0.001".into() } else { format!("{p:.3}") }
 }
 
-pub fn similarity(report: &Value) -> Result<String> {
+pub fn similarity(reports: &[Value]) -> Result<String> {
     let levels = |values: &Value, decimals: usize| -> Result<String> {
         let figures = list(values)?.iter().map(|x| Ok(format!("{:.decimals$}", number(x)?)));
         Ok(figures.collect::<Result<Vec<_>>>()?.join(" → "))
@@ -178,24 +179,24 @@ pub fn similarity(report: &Value) -> Result<String> {
             levels(&cell["live_clusters"], 1)?,
         ])
     };
-    let rows = list(&report["results"])?.iter().map(row).collect::<Result<Vec<_>>>()?;
+    let rows = list(&reports[0]["results"])?.iter().map(row).collect::<Result<Vec<_>>>()?;
     Ok(markdown("Data set | Model | Similarity, from the input on | Live clusters", rows))
 }
 
-fn markdown(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub fn markdown(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows: String = rows.into_iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
     format!("| {header} |\n|{}\n{rows}", "---|".repeat(header.split('|').count()))
 }
 
-fn list(value: &Value) -> Result<&Vec<Value>> {
+pub fn list(value: &Value) -> Result<&Vec<Value>> {
     value.as_array().with_context(|| format!("{value} is no list"))
 }
 
-fn number(value: &Value) -> Result<f64> {
+pub fn number(value: &Value) -> Result<f64> {
     value.as_f64().with_context(|| format!("{value} is no number"))
 }
 
-fn text(value: &Value) -> Result<&str> {
+pub fn text(value: &Value) -> Result<&str> {
     value.as_str().with_context(|| format!("{value} is no text"))
 }
 

@@ -295,8 +295,24 @@ impl FeatureEncoder {
         self.data.self_loops && self.width_of(Side::Edge) > 0
     }
 
+    /// The node features that are made from the edges and the graph's size, such as degrees.
+    pub fn structural_features(&self) -> Vec<std::ops::Range<usize>> {
+        let one_hot = self.nodes.iter().filter(|input| matches!(input.coding, Coding::OneHot(_)));
+        let first_degree: usize = one_hot.map(Input::width).sum();
+        let first_number = self.width_of(Side::Node) + self.degrees.len();
+        let runs = [(first_degree, self.degrees.len()), (first_number, self.structure_width())];
+        runs.into_iter()
+            .filter(|run| run.1 > 0)
+            .map(|(first, count)| first..first + count)
+            .collect()
+    }
+
+    fn structure_width(&self) -> usize {
+        self.structure.iter().map(|(_, scales)| scales.len()).sum()
+    }
+
     fn made_width(&self) -> usize {
-        let structure: usize = self.structure.iter().map(|(_, scales)| scales.len()).sum();
+        let structure = self.structure_width();
         let named = self.name_count() * (1 + usize::from(self.profiles));
         self.width_of(Side::Node) + self.degrees.len() + structure + named + self.graph_width()
     }

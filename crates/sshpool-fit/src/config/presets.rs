@@ -11,6 +11,7 @@ macro_rules! presets {
 /// Each preset's name and text. Its first line is a comment that says what it is for.
 pub const PRESETS: &[(&str, &str)] = presets!(
     "default",
+    "default-1",
     "paper",
     "table2",
     "depth",
@@ -18,6 +19,8 @@ pub const PRESETS: &[(&str, &str)] = presets!(
     "readings",
     "controls",
     "rivals",
+    "contraction",
+    "poolers",
     "far",
     "ablation"
 );

@@ -100,8 +100,9 @@ impl Settings {
         Ok(())
     }
 
-    fn add(&mut self, layer: Value) -> Result<()> {
+    fn add(&mut self, mut layer: Value) -> Result<()> {
         (self.schema.check)(&layer, &self.methods)?;
+        layer::imply_select(&mut layer);
         self.push(layer);
         Ok(())
     }
@@ -127,6 +128,11 @@ impl Settings {
     pub fn as_in_format_1(&mut self) {
         self.add_to_preset(values_of_format_1());
         self.add_to_preset(json!({ "train": { "allow_slow": true } }));
+    }
+
+    /// Likewise for format 2, when `default` was what `default-1` is.
+    pub fn as_in_format_2(&mut self) {
+        self.add_to_preset(json!({ "model": values_of_format_1()["model"] }));
     }
 
     fn add_to_preset(&mut self, layer: Value) {
@@ -210,6 +216,7 @@ impl Settings {
         for name in ["data", "features", "model", "train"] {
             merged[name] = self.table(name, Some(model));
         }
+        let mut changed = json!({});
         for (key, value) in changes {
             require!(
                 Settings,
@@ -218,9 +225,12 @@ impl Settings {
             );
             check_shape(key, value)?;
             merge(&mut merged, &nested(key, value.clone())?);
+            merge(&mut changed, &nested(key, value.clone())?);
             Config::deserialize(&merged)
                 .map_err(|cause| Error::settings(cause).within(format!("{key} = {value}")))?;
         }
+        layer::imply_select(&mut changed);
+        merge(&mut merged, &changed);
         Config::deserialize(&merged).map_err(Error::settings)
     }
 
@@ -263,10 +273,11 @@ impl Config {
     }
 }
 
-/// The settings that came with format 2, with the values that do what was done before.
+/// The settings that came after format 1, with the values that do what was done before.
 fn values_of_format_1() -> Value {
     json!({
         "data": { "reading": 1 },
+        "model": { "select": "projection", "readout_dropout": 0.0 },
         "features": { "scaling": "standard", "node_names": false, "weighted": false, "profiles": false },
         "train": { "batch_nodes": 0, "batch_edges": 0, "steps": 0, "loss": "squared", "small_start": false },
     })
@@ -278,7 +289,7 @@ fn datasets_in(layer: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 #[cfg(test)]
 mod tests {
-    use sshpool_nn::METHODS;
+    use sshpool_nn::{METHODS, SelectKind};
 
     use super::*;
     use crate::config::PRESETS;
@@ -308,7 +319,7 @@ mod tests {
         let settings = Settings::open("paper", METHODS).unwrap();
         for method in METHODS {
             let preset =
-                layer::dotted(&json!(settings.resolve(method.name(), &[]).unwrap().1.model));
+                layer::dotted(&settings.resolve(method.name(), &[]).unwrap().1.model.in_full());
             for (key, default) in layer::dotted(&method.settings()) {
                 assert_eq!(preset.get(&key), Some(&default), "{} {key}", method.name());
             }
@@ -325,6 +336,36 @@ mod tests {
         settings.assign("model.layers = 5").unwrap();
         assert_eq!(layers(&settings, &[]), 5);
         assert_eq!(layers(&settings, &[("model.layers".into(), 7.into())]), 7);
+    }
+
+    #[test]
+    fn the_keys_of_a_projection_select_one_unless_told_otherwise() {
+        let select = |preset: &str, flags: &[&str], grid: &[(&str, Value)]| {
+            let mut settings = Settings::open(preset, METHODS).unwrap();
+            flags.iter().for_each(|flag| settings.assign(flag).unwrap());
+            let grid =
+                Vec::from_iter(grid.iter().map(|(key, value)| (key.to_string(), value.clone())));
+            settings.on("DD").resolve("sshpool", &grid).unwrap().1.model.select
+        };
+        let clusters = ("model.clusters", json!([4]));
+        for projection in [
+            select("paper", &[], &[]),
+            select("default-1", &[], &[]),
+            select("default", &["model.clusters=[8,8,8]"], &[]),
+            select("default", &["models.sshpool.model.smoothing=[1]"], &[]),
+            select("default", &["datasets.DD.model.clusters=[4]"], &[]),
+            select("default", &[], std::slice::from_ref(&clusters)),
+        ] {
+            assert_eq!(projection, SelectKind::Projection);
+        }
+        for contraction in [
+            select("default", &["model.width=8"], &[]),
+            select("default", &["models.diffpool.model.clusters=[4]"], &[]),
+            select("default", &["model={select='contraction',clusters=[4]}"], &[]),
+            select("default", &[], &[("model.select", json!("contraction")), clusters.clone()]),
+        ] {
+            assert_eq!(contraction, SelectKind::Contraction);
+        }
     }
 
     #[test]

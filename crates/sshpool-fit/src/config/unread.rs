@@ -55,8 +55,7 @@ impl Settings {
             if !given.iter().any(|run| run.reads(key, before)) {
                 let names = BTreeSet::from_iter(given.iter().map(|run| run.model));
                 let names = Vec::from_iter(names).join(" or ");
-                let here =
-                    if given.iter().any(|run| !run.task_reads(key)) { " in this task" } else { "" };
+                let here = given.iter().find_map(|run| run.reason_to_skip(key)).unwrap_or_default();
                 warnings.insert(format!("{key} has no effect: it is not read by {names}{here}"));
             }
         }
@@ -85,8 +84,18 @@ impl Run<'_> {
                 let undone = [self.changes, &[(key.into(), before.clone())]].concat();
                 resolve(&undone).is_ok_and(|(_, undone)| undone.features != config.features)
             }
-            None => method.reads(key) && self.task_reads(key),
+            None => method.reads_under(&config.model, key) && self.task_reads(key),
         }
+    }
+
+    /// The end of the warning, for a key that its method reads elsewhere.
+    fn reason_to_skip(&self, key: &str) -> Option<String> {
+        if !self.task_reads(key) {
+            return Some(" in this task".into());
+        }
+        let (method, config) = self.settings.resolve(self.model, self.changes).ok()?;
+        (method.reads(key) && !method.reads_under(&config.model, key))
+            .then(|| format!(" with model.select = {}", json!(config.model.select)))
     }
 
     /// A warning if the config keeps something of the graphs that the method cannot use.
@@ -162,6 +171,7 @@ mod tests {
         check("model.sugar.heads=2", &["gin", "sshpool"], &["model.sugar.heads"]);
         check("model.extra.depth=2", &["gin"], &["model.extra.depth"]);
         check("model.centre=false", &["random-pool", "no-pool"], &["model.centre"]);
+        check("model.centre=false", &["sshpool"], &["model.centre"]);
         check("train.loss=huber", &["gin"], &["train.loss"]);
         check("train.epochs=5", &["wlsk"], &["train.epochs"]);
         check("features.edges=false", &["topk"], &["features.edges"]);
@@ -177,6 +187,8 @@ mod tests {
         check("model.ratio=0.1", &["gin", "topk"], &[]);
         check("model.ratio=0.8", &["gin", "topk"], &[]);
         check("model.ratio=0.5", &["gin"], &[]);
+        check("model.levels=3", &["sshpool"], &[]);
+        check("model.clusters=[4]", &["sshpool"], &[]);
         check("model.wlsk.iterations=2", &["wlsk"], &[]);
         check("train.metric=auc", &["wlsk"], &[]);
         check("features.edges=false", &["topk", "gin"], &[]);

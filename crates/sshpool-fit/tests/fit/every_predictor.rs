@@ -82,8 +82,10 @@ fn it_refuses_the_tensors_of_another_kind_and_stays_as_it_was() {
     };
     for (name, fitted) in &*FITS {
         let (mut model, own) = (fitted.model.classifier().model().clone(), tensors_of(name));
+        // These two differ from `sshpool` only in what they make of the edges.
+        let is_twin = |other: &str| other == "sshpool" && ["blind", "random-pool"].contains(name);
         for other in
-            ["wlsk", "gin", "sshpool"].into_iter().filter(|other| other != name && *name != "blind")
+            ["wlsk", "gin", "sshpool"].into_iter().filter(|other| other != name && !is_twin(other))
         {
             assert!(
                 model.predictor_mut().load_tensors(tensors_of(other)).is_err(),

@@ -87,6 +87,21 @@ impl Edges {
         spans.map(|span| weights[span].iter().map(|weight| weight.abs()).sum()).collect()
     }
 
+    /// |A|, for methods that take a weight as the strength of a tie.
+    pub fn unsigned(&self) -> Self {
+        Self::new(self.pattern.clone(), self.weights().map(|weights| weights.clone().abs()))
+    }
+
+    /// A without its diagonal.
+    pub fn without_loops(&self) -> Self {
+        self.filtered(|from, to| from != to)
+    }
+
+    /// Each row's sum of A: [n, 1].
+    pub fn row_sums(&self, device: &Device) -> Tensor<2> {
+        self.times(&column(vec![1.0; self.pattern.width()], device))
+    }
+
     /// A x: [n, d] → [n, d].
     pub fn times(&self, x: &Tensor<2>) -> Tensor<2> {
         propagate(&self.pattern, self.weights(), x)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use sshpool_data::{EncodedGraph, FeatureRows};
-use sshpool_ops::{Pattern, is_gpu, propagate, upload};
+use sshpool_ops::{Pattern, column, is_gpu, propagate, upload};
 
 use super::{Edges, GraphBatch, HostMatrix, Messages};
 
@@ -56,6 +56,13 @@ impl SparseRows {
         let pattern = Pattern::uniform(columns, first.per_row, first.width);
         let [values] = upload(&[beside, &[&pattern]].concat(), [values], device);
         Some(Self { pattern, values })
+    }
+
+    /// The same with each feature multiplied by its factor.
+    pub(crate) fn with_columns_times(&self, factors: &[f32]) -> Self {
+        let by_entry = self.pattern.columns().iter().map(|&feature| factors[feature as usize]);
+        let values = self.values.clone() * column(by_entry.collect(), &self.values.device());
+        Self { pattern: self.pattern.clone(), values }
     }
 
     /// X W: [features, d] → [rows, d].

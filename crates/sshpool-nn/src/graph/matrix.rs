@@ -94,7 +94,9 @@ impl HostMatrix {
     pub fn normalised(mut self) -> Self {
         let pattern = &self.pattern;
         let degree = |node| self.values[pattern.span(node)].iter().map(|w| w.abs()).sum::<f32>();
-        let scale: Vec<f32> = (0..pattern.rows()).map(|node| degree(node).sqrt().recip()).collect();
+        let scale: Vec<f32> = (0..pattern.rows())
+            .map(|node| degree(node).max(f32::MIN_POSITIVE).sqrt().recip())
+            .collect();
         for (node, own) in scale.iter().enumerate() {
             for (value, &other) in self.values[pattern.span(node)].iter_mut().zip(pattern.row(node))
             {
@@ -120,4 +122,24 @@ pub(crate) fn with_loops(pattern: &Pattern) -> Pattern {
     }
     columns.truncate(count);
     Pattern::new(offsets, columns, nodes)
+}
+
+/// The edges between clusters, each once and without loops. `members` lists each cluster's nodes.
+pub(crate) fn quotient(edges: &Pattern, cluster_of: &[u32], members: &Pattern) -> Pattern {
+    let (mut offsets, mut columns, mut count) = (vec![0], vec![0; edges.entries() + 1], 0);
+    let mut last_met_by = vec![u32::MAX; members.rows()];
+    for cluster in 0..members.rows() as u32 {
+        last_met_by[cluster as usize] = cluster;
+        for &node in members.row(cluster as usize) {
+            for other in edges.row(node as usize).iter().map(|&other| cluster_of[other as usize]) {
+                // Writing every column and advancing only past the new ones needs no branch.
+                columns[count] = other;
+                count += usize::from(last_met_by[other as usize] != cluster);
+                last_met_by[other as usize] = cluster;
+            }
+        }
+        offsets.push(count as u32);
+    }
+    columns.truncate(count);
+    Pattern::new(offsets, columns, members.rows())
 }

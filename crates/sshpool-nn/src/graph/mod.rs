@@ -8,7 +8,7 @@ mod messages;
 use burn::tensor::{Device, Tensor};
 pub use edges::Edges;
 pub use input::{Batch, Prepared, Sample, SparseRows};
-pub(crate) use matrix::HostMatrix;
+pub(crate) use matrix::{HostMatrix, quotient};
 pub use messages::Messages;
 use sshpool_data::Adjacency;
 use sshpool_ops::{Pattern, column, propagate, segment_max, segment_mean, segment_sum};

@@ -49,6 +49,15 @@ impl Linear {
         Self::closing(inputs, outputs, 0.1, init)
     }
 
+    /// Without a bias, and with weights that start at `factor` times their usual size.
+    pub(crate) fn small(inputs: usize, outputs: usize, factor: f32, init: &mut Init) -> Self {
+        Self { weight: init.scaled([inputs, outputs], factor), bias: None }
+    }
+
+    pub(crate) fn with_bias(self, init: &mut Init) -> Self {
+        Self { bias: Some(init.filled([self.weight.dims()[1]], 0.0)), ..self }
+    }
+
     /// Without a bias.
     pub fn unbiased(inputs: usize, outputs: usize, init: &mut Init) -> Self {
         Self { weight: init.glorot([inputs, outputs], [inputs, outputs]), bias: None }

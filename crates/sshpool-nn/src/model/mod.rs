@@ -6,17 +6,17 @@ pub(crate) mod diffpool;
 pub(crate) mod gin;
 pub(crate) mod sepool;
 pub(crate) mod sshpool;
+pub(crate) mod stack;
 pub(crate) mod staged;
 pub(crate) mod sugar;
 
-use crate::method::with_edge_features;
 use crate::needs::footprints;
-use crate::{Architecture, ConvKind, Method, Uses};
+use crate::{Architecture, Method, Uses, pool};
 
 /// Every built-in method.
 pub const METHODS: &[Method] = &[
-    with_encoder::<sshpool::SshPoolSettings>("sshpool"),
-    with_encoder::<sshpool::NoAttentionSettings>("sshpool-non"),
+    of_sshpool::<sshpool::SshPoolSettings>("sshpool"),
+    of_sshpool::<sshpool::NoAttentionSettings>("sshpool-non"),
     Method::WLSK,
     Method::of::<dgcnn::DgcnnSettings>("dgcnn"),
     Method::of::<sugar::SugarSettings>("sugar")
@@ -33,15 +33,36 @@ pub const METHODS: &[Method] = &[
     Method::of::<staged::TopKSettings>("topk"),
     Method::of::<sshpool::BlindSettings>("blind")
         .with_footprint(footprints::BLIND)
+        .with_idle_keys(sshpool::idle_keys)
         .with_features(|wanted, _| wanted.without_edges()),
-    with_encoder::<sshpool::NoPoolSettings>("no-pool").with_footprint(footprints::NO_POOL),
-    with_encoder::<sshpool::RandomPoolSettings>("random-pool").with_footprint(footprints::BLIND),
+    of_sshpool::<sshpool::NoPoolSettings>("no-pool").with_footprint(footprints::NO_POOL),
+    of_sshpool::<sshpool::RandomPoolSettings>("random-pool")
+        .with_footprint(footprints::RANDOM_POOL),
+    Method::of::<stack::StackSettings>("stack-none")
+        .with_encoder()
+        .with_footprint(footprints::FLAT_STACK),
+    Method::stack::<pool::RandomPool>("stack-random"),
+    Method::of::<stack::StackSshPoolSettings>("stack-sshpool")
+        .with_encoder()
+        .with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::TopKPool>("stack-topk"),
+    Method::stack::<pool::SagPool>("stack-sag"),
+    Method::stack::<pool::AsaPool>("stack-asap").with_footprint(footprints::ASAP_STACK),
+    Method::stack::<pool::DiffPool>("stack-diff").with_footprint(footprints::DENSE_STACK),
+    Method::stack::<pool::MinCutPool>("stack-mincut").with_footprint(footprints::DENSE_STACK),
+    Method::stack::<pool::DmonPool>("stack-dmon").with_footprint(footprints::DENSE_STACK),
+    Method::stack::<pool::JustBalancePool>("stack-just-balance")
+        .with_footprint(footprints::DENSE_STACK),
+    Method::stack::<pool::EdgePool>("stack-edge").with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::GraclusPool>("stack-graclus").with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::KMisPool>("stack-kmis").with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::MaxCutPool>("stack-maxcut").with_footprint(footprints::MAXCUT_STACK),
 ];
 
-/// Only a GIN encoder has messages for edge features and directions to enter.
-const fn with_encoder<S: Architecture>(name: &'static str) -> Method {
+/// SSHPool, or one of its controls.
+const fn of_sshpool<S: Architecture>(name: &'static str) -> Method {
     Method::of::<S>(name)
+        .with_encoder()
         .with_footprint(footprints::SSHPOOL)
-        .with_features(|wanted, model| with_edge_features(wanted, model.conv == ConvKind::Gin))
-        .with_uses(|model| if model.conv == ConvKind::Gin { Uses::ALL } else { Uses::EDGES })
+        .with_idle_keys(sshpool::idle_keys)
 }

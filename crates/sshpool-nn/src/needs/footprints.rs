@@ -7,7 +7,8 @@ use sshpool_data::Adjacency;
 
 use super::products::{self, Products};
 use super::{Footprint, Needs};
-use crate::{ConvKind, DataShape, ModelConfig};
+use crate::model::stack::StackSettings;
+use crate::{ConvKind, DataShape, ModelConfig, SelectKind};
 
 /// Layers of message passing, and little else.
 pub const GENERAL: Footprint = |config, shape, graph| {
@@ -17,6 +18,9 @@ pub const GENERAL: Footprint = |config, shape, graph| {
 
 /// SSHPool, with or without its attention.
 pub const SSHPOOL: Footprint = |config, shape, graph| {
+    if config.select == SelectKind::Contraction {
+        return MATCHING_STACK(config, shape, graph);
+    }
     let size = Size::of(config, graph);
     let encoder = size.layers * if config.conv == ConvKind::Gin { 5.0 } else { 3.0 };
     let mut needs = size.rows(encoder + 9.0, 8.0).and(size.messages(shape));
@@ -32,6 +36,9 @@ pub const SSHPOOL: Footprint = |config, shape, graph| {
 
 /// Its coarse convolutions run on the input graph.
 pub const NO_POOL: Footprint = |config, shape, graph| {
+    if config.select == SelectKind::Contraction {
+        return FLAT_STACK(config, shape, graph);
+    }
     let convs = if config.coarse_conv { config.clusters.len() as f64 } else { 0.0 };
     GENERAL(config, shape, graph).and(Size::of(config, graph).rows(7.0 * convs, 2.0))
 };
@@ -40,6 +47,50 @@ pub const NO_POOL: Footprint = |config, shape, graph| {
 pub const BLIND: Footprint = |config, shape, graph| {
     NO_POOL(config, shape, graph).and(Size::of(config, graph).rows(10.0, 2.0))
 };
+
+/// Contraction shrinks a graph as fast when it is at random.
+pub const RANDOM_POOL: Footprint = |config, shape, graph| match config.select {
+    SelectKind::Contraction => SSHPOOL(config, shape, graph),
+    SelectKind::Projection => BLIND(config, shape, graph),
+};
+
+/// The common backbone, where each level keeps its share of the nodes.
+pub const STACK: Footprint = |config, shape, graph| stack(config, shape, graph, config.ratio);
+
+pub const FLAT_STACK: Footprint = |config, shape, graph| stack(config, shape, graph, 1.0);
+
+/// Nodes that no edge joins are never merged, and go through every level.
+pub const MATCHING_STACK: Footprint = |config, shape, graph| {
+    let scattered = 1.0 - graph.edge_count() as f64 / graph.node_count() as f64;
+    stack(config, shape, graph, scattered.max(config.ratio).max(0.55))
+};
+
+/// Its scores come from a network of its own.
+pub const MAXCUT_STACK: Footprint = |config, shape, graph| {
+    STACK(config, shape, graph).and(Size { width: 32.0, ..Size::of(config, graph) }.rows(30.0, 2.0))
+};
+
+/// Only the first level has a row for each node, with a share in each cluster.
+pub const DENSE_STACK: Footprint = |config, shape, graph| {
+    let first = StackSettings::of(config).levels(shape)[0];
+    let size = |width| Size { width: width as f64, ..Size::of(config, graph) };
+    stack(config, shape, graph, 0.0)
+        .and(size(first.width).rows(14.0, 4.0))
+        .and(size(first.clusters).rows(9.0, 4.0))
+};
+
+pub const ASAP_STACK: Footprint = |config, shape, graph| {
+    let levels = StackSettings::of(config).levels(shape).len();
+    STACK(config, shape, graph).and(asap(config, graph, levels))
+};
+
+/// The encoder, and levels that each keep this share of the nodes.
+fn stack(config: &ModelConfig, shape: &DataShape, graph: &Adjacency, kept: f64) -> Needs {
+    let (size, levels) = (Size::of(config, graph), StackSettings::of(config).levels(shape));
+    let coarse: f64 = (1..=levels.len()).map(|level| kept.powi(level as i32)).sum();
+    let narrow = Size { width: levels[0].width as f64, ..size };
+    GENERAL(config, shape, graph).and(narrow.rows(2.0 + 16.0 * coarse, 1.0 + 4.0 * kept))
+}
 
 /// Each node has a share in each cluster.
 pub const DIFFPOOL: Footprint = |config, shape, graph| {
@@ -54,14 +105,17 @@ pub const ABDPOOL: Footprint = |config, shape, graph| {
     DIFFPOOL(config, shape, graph).and(Needs::always(8.0 * attending * attending))
 };
 
-pub const ASAPOOL: Footprint = |config, _, graph| {
-    // The last level makes no edges.
-    let products = products::of_levels(graph, config.layers.saturating_sub(1), config.ratio);
+/// The last level makes no edges.
+pub const ASAPOOL: Footprint =
+    |config, _, graph| asap(config, graph, config.layers.saturating_sub(1));
+
+fn asap(config: &ModelConfig, graph: &Adjacency, levels: usize) -> Needs {
+    let products = products::of_levels(graph, levels, config.ratio);
     let reason = "its time grows with the cube of a hub's degree, and of a dense graph's size";
     let size = Size::of(config, graph);
     let needs = size.rows(22.0, 10.0).and(Needs::always(80.0 * size.arcs));
     needs.and(overlapping(products, graph, reason))
-};
+}
 
 pub const ADAMGNN: Footprint = |config, _, graph| {
     let products = products::of_egos(graph, config.layers);

@@ -5,7 +5,7 @@ use sshpool_ops::{
     Activation, Pattern, column, gather, neighbourhood_max, propagate, scale_rows, values,
 };
 
-use super::{Membership, Pool, Pooled, share_of, top_nodes};
+use super::{Level, Membership, Pool, Pooled, Stackable, share_of, top_nodes};
 use crate::conv::Gcn;
 use crate::layer::{Dropout, Linear, PairScore};
 use crate::pass::local_numbers;
@@ -95,6 +95,12 @@ impl Pool for AsaPool {
             LevelTrace::strongest(batch, &coarse, &members, &values(&weights), ids)
         });
         Pooled::new(coarse, membership)
+    }
+}
+
+impl Stackable for AsaPool {
+    fn for_level(level: &Level, init: &mut Init) -> Self {
+        Self::new(level.width, level.ratio, 0.0, init)
     }
 }
 

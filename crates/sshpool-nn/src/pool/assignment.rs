@@ -1,8 +1,9 @@
 use burn::tensor::{Device, Tensor};
 use sshpool_ops::Pattern;
 
-use super::Membership;
-use crate::graph::runs;
+use super::{Membership, Pooled};
+use crate::graph::{quotient, runs};
+use crate::pass::local_numbers;
 use crate::{Edges, GraphBatch, LevelTrace, Pass};
 
 /// A hard assignment S of nodes to clusters. An empty cluster is no coarse node at all.
@@ -42,6 +43,14 @@ impl Assignment {
             cluster_ids.len() - before
         }));
         Self::from_parts(coarse_of, cluster_ids, sizes)
+    }
+
+    /// A coarse node for each leader: `leaders` has, for each node, the node that it joins.
+    ///
+    /// # Panics
+    /// Unless each node has a leader in its own graph.
+    pub fn by_leaders(leaders: &[u32], graphs: &Pattern) -> Self {
+        Self::new(&local_numbers(leaders, graphs), graphs)
     }
 
     /// A coarse node for each connected part of each cluster.
@@ -102,15 +111,40 @@ impl Assignment {
         self.membership().connect(edges, device)
     }
 
+    /// An edge of weight 1 between two coarse nodes wherever their members have any, and no loops.
+    pub fn joined(&self, edges: &Edges) -> Edges {
+        Edges::new(quotient(edges.pattern(), &self.coarse_of, &self.members), None)
+    }
+
+    /// Each coarse node's sum of its members' counts.
+    pub(crate) fn totals(&self, counts: &[u32]) -> Vec<u32> {
+        let mut totals = vec![0; self.members.rows()];
+        self.coarse_of
+            .iter()
+            .zip(counts)
+            .for_each(|(&coarse, count)| totals[coarse as usize] += count);
+        totals
+    }
+
     /// The coarse graphs with these `features` and Sᵀ A S. A trace gives members equal weights.
     pub fn pool(&self, fine: &GraphBatch, features: Tensor<2>, pass: &mut Pass) -> GraphBatch {
-        let edges = self.coarsen(&fine.edges, &fine.device());
+        self.pooled(fine, features, self.coarsen(&fine.edges, &fine.device()), pass).coarse
+    }
+
+    /// Like [`Self::pool`], with any coarse `edges`, and as a [`super::Pool`] returns it.
+    pub fn pooled(
+        &self,
+        fine: &GraphBatch,
+        features: Tensor<2>,
+        edges: Edges,
+        pass: &mut Pass,
+    ) -> Pooled {
         let coarse = GraphBatch { features, edges, graphs: self.graphs.clone() };
         pass.trace_level(|| {
             let share = |&row: &u32| 1.0 / self.members.span(row as usize).len() as f32;
             self.traced(fine, &coarse, &Vec::from_iter(self.members.entry_rows().iter().map(share)))
         });
-        coarse
+        Pooled::new(coarse, self.membership())
     }
 
     /// This assignment as a trace; `weights` has one number per entry of `members`.

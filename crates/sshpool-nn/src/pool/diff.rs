@@ -1,6 +1,6 @@
 use burn::module::Module;
 
-use super::{AbdPool, Pool, Pooled, SoftAssignment};
+use super::{AbdPool, Level, Pool, Pooled, SoftAssignment, Stackable};
 use crate::conv::SageBlock;
 use crate::layer::{Linear, Rows};
 use crate::{GraphBatch, Init, Pass};
@@ -64,5 +64,11 @@ impl DiffPool {
 impl Pool for DiffPool {
     fn coarsen(&self, graphs: &GraphBatch, pass: &mut Pass) -> Pooled {
         self.coarsen_by(&graphs.features, graphs, pass)
+    }
+}
+
+impl Stackable for DiffPool {
+    fn for_level(level: &Level, init: &mut Init) -> Self {
+        Self::new([level.width, level.width, level.clusters], init)
     }
 }

@@ -51,6 +51,14 @@ impl Dense {
     pub fn membership(&self) -> Membership {
         Membership(Layout::Dense(self.clone()))
     }
+
+    /// Sᵀ A S for each graph: [G · c, c].
+    pub fn quadratic_form(&self, edges: &Edges) -> Tensor<2> {
+        match edges.weights() {
+            None => quadratic_form(&self.slots, &self.shares, Some(edges.pattern())),
+            Some(_) => self.membership().reduce(&edges.times(&self.shares)),
+        }
+    }
 }
 
 impl Membership {
@@ -122,12 +130,9 @@ impl Membership {
                 let product = transposed.times(&edges.to_host()).times(&transposed.transposed());
                 Edges::from_host(product, device)
             }
-            Layout::Dense(Dense { clusters, slots, shares }) => {
-                let product = match edges.weights() {
-                    None => quadratic_form(slots, shares, Some(edges.pattern())),
-                    Some(_) => self.reduce(&edges.times(shares)),
-                };
-                Edges::new(Pattern::blocks(clusters, clusters), Some(product.reshape([-1, 1])))
+            Layout::Dense(dense) => {
+                let weights = dense.quadratic_form(edges).reshape([-1, 1]);
+                Edges::new(Pattern::blocks(&dense.clusters, &dense.clusters), Some(weights))
             }
         }
     }

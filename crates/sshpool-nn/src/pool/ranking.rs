@@ -26,3 +26,12 @@ pub fn top_nodes(
     }));
     (kept, sizes)
 }
+
+/// The positions of some scores, none negative, from the largest down; of equals, the first.
+pub fn best_first(scores: &[f32]) -> impl Iterator<Item = u32> + use<> {
+    // The bits of such numbers sort as the numbers do, and whole numbers sort fastest.
+    let key = |(at, score): (u64, &f32)| u64::from(!score.to_bits()) << 32 | at;
+    let mut keys: Vec<u64> = (0..).zip(scores).map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key as u32)
+}

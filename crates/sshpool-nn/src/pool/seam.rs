@@ -1,9 +1,10 @@
 //! What every pooler does.
 
+use burn::module::{Module, ModuleDisplay};
 use burn::tensor::Tensor;
 
 use super::Membership;
-use crate::{GraphBatch, Pass};
+use crate::{GraphBatch, Init, Pass};
 
 /// Turns graphs into smaller ones: selects a [`Membership`] S, reduces the features, and connects
 /// the coarse nodes.
@@ -42,6 +43,26 @@ pub trait Pool {
     /// # Panics
     /// If the features are not of the width that the pooler was made for.
     fn coarsen(&self, graphs: &GraphBatch, pass: &mut Pass) -> Pooled;
+}
+
+/// A [`Pool`] that the common backbone can build for each of its levels.
+///
+/// [`crate::Method::stack`] then makes a method of it.
+pub trait Stackable: Pool + Module + ModuleDisplay + Sync + 'static {
+    /// A new pooler, whose weights all come from `init`.
+    fn for_level(level: &Level, init: &mut Init) -> Self;
+}
+
+/// What the backbone asks of one level's pooler.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Level {
+    /// The width of node features, before and after.
+    pub width: usize,
+    /// The share of its nodes that a graph should keep.
+    pub ratio: f64,
+    /// For a pooler that needs one number for all graphs: what that leaves of the median graph.
+    pub clusters: usize,
 }
 
 /// What a [`Pool`] makes of a batch.

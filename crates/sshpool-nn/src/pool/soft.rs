@@ -34,6 +34,10 @@ impl SoftAssignment {
         self.s.membership()
     }
 
+    pub(super) fn dense(&self) -> &Dense {
+        &self.s
+    }
+
     /// c
     fn cluster_count(&self) -> usize {
         self.s.shares.dims()[1]

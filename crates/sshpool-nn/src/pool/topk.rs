@@ -4,7 +4,7 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use sshpool_ops::{Activation, Pattern, activate, gather, linear, propagate, unit_rows, values};
 
-use super::{Membership, Pool, Pooled, share_of, top_nodes};
+use super::{Level, Membership, Pool, Pooled, Stackable, share_of, top_nodes};
 use crate::pass::local_numbers;
 use crate::{GraphBatch, Init, LevelTrace, Pass};
 
@@ -36,20 +36,35 @@ impl TopKPool {
 impl Pool for TopKPool {
     fn coarsen(&self, batch: &GraphBatch, pass: &mut Pass) -> Pooled {
         let scores = self.scores(&batch.features);
-        let (kept, graphs) =
-            top_nodes(&values(&scores), &batch.graphs, |n| share_of(self.ratio, n));
-        let gates = activate(&gather(&scores, &kept), None, Activation::Tanh);
-        let members = Pattern::uniform(kept.clone(), 1, batch.node_count());
-        let features = propagate(&members, Some(&gates), &batch.features);
-        let membership = Membership::subset(kept.clone(), batch.node_count());
-        let edges = membership.connect(&batch.edges, &batch.device());
-        let coarse = GraphBatch { features, edges, graphs };
-        pass.trace_level(|| {
-            let ids = local_numbers(&kept, &batch.graphs);
-            LevelTrace::strongest(batch, &coarse, &members, &values(&gates.abs()), ids)
-        });
-        Pooled::new(coarse, membership)
+        keep_best(batch, (&scores, &values(&scores)), self.ratio, pass)
     }
+}
+
+impl Stackable for TopKPool {
+    fn for_level(level: &Level, init: &mut Init) -> Self {
+        Self::new(level.width, level.ratio, init)
+    }
+}
+
+/// The subgraphs on the ⌈ratio · n⌉ nodes of largest key, as tanh(y_i) x_i for the scores y: [n, 1].
+pub(super) fn keep_best(
+    batch: &GraphBatch,
+    (scores, keys): (&Tensor<2>, &[f32]),
+    ratio: f64,
+    pass: &mut Pass,
+) -> Pooled {
+    let (kept, graphs) = top_nodes(keys, &batch.graphs, |n| share_of(ratio, n));
+    let gates = activate(&gather(scores, &kept), None, Activation::Tanh);
+    let members = Pattern::uniform(kept.clone(), 1, batch.node_count());
+    let features = propagate(&members, Some(&gates), &batch.features);
+    let membership = Membership::subset(kept.clone(), batch.node_count());
+    let edges = membership.connect(&batch.edges, &batch.device());
+    let coarse = GraphBatch { features, edges, graphs };
+    pass.trace_level(|| {
+        let ids = local_numbers(&kept, &batch.graphs);
+        LevelTrace::strongest(batch, &coarse, &members, &values(&gates.abs()), ids)
+    });
+    Pooled::new(coarse, membership)
 }
 
 /// Each graph's `k` rows with the largest last column, descending, then zero rows: [G · k, d].

@@ -20,7 +20,7 @@ fn every_option() -> ModelConfig {
         "width": 8, "conv": "gin", "layers": 2, "clusters": [5, 3], "smoothing": [2], "shared_weight": true, "hierarchy_dropout": 0.2, "centre": true, "connected": true,
         "degree_scaling": true, "identity_start": true, "layer_norm": true, "coarse_conv": true,
         "attention_residual": true, "readout": "mean-max",
-        "encoder_readout": true, "attention_dropout": 0.1,
+        "encoder_readout": true, "attention_dropout": 0.1, "coarse_width": 6,
     });
     serde_json::from_value(on).unwrap()
 }
@@ -29,7 +29,11 @@ fn models() -> impl Iterator<Item = (Method, ModelConfig)> {
     let networks = METHODS.iter().filter(|method| !method.runs_on_host());
     let paper = ["sshpool", "sshpool-non"]
         .map(|name| (Method::find(METHODS, name).unwrap(), ModelConfig::default()));
-    networks.map(|method| (*method, every_option())).chain(paper)
+    let mut contraction = every_option();
+    contraction.select = SelectKind::Contraction;
+    let contracting = METHODS.iter().filter(|method| method.reads("model.select"));
+    let contracting = contracting.map(move |method| (*method, contraction.clone()));
+    networks.map(|method| (*method, every_option())).chain(paper).chain(contracting)
 }
 
 fn build(method: Method, config: &ModelConfig, device: &Device) -> AnyNetwork {
@@ -91,8 +95,9 @@ fn a_graphs_logits_do_not_depend_on_its_batch() {
 
 #[test]
 fn renumbering_nodes_changes_nothing() {
-    // These three choose by node number: in breadth-first order, among equal merges, and in drawing.
-    let by_number = ["sugar", "sepool", "random-pool"];
+    // These choose by node number: in breadth-first order, among equal merges, in drawing, or in turn.
+    let by_number =
+        ["sugar", "sepool", "stack-edge", "random-pool", "stack-random", "stack-graclus"];
     for (method, config) in models().filter(|(method, _)| !by_number.contains(&method.name())) {
         let (network, mut order) = (build(method, &config, cpu()), (0..25).collect::<Vec<_>>());
         let before = logits(&network, &[random_graph(&order, 7)]);
@@ -154,6 +159,7 @@ fn a_scattered_graph_does_not_make_attention_quadratic() {
 #[test]
 fn backends_agree_on_loss_and_gradients() {
     let graphs = [of_size(12), of_size(7), of_size(20)];
+    let mut disagreements = Vec::new();
     for (method, config) in models() {
         let run = |device: &Device| {
             let network = build(method, &config, &device.clone().autodiff());
@@ -176,16 +182,19 @@ fn backends_agree_on_loss_and_gradients() {
         };
         let expected = run(cpu());
         for (backend, device) in &devices()[1..] {
-            for (name, (_, numbers)) in run(device) {
-                assert_close(
-                    &format!("{} {backend} {name}", method.name()),
-                    &numbers,
-                    &expected[&name].1,
-                    2e-3,
-                );
-            }
+            let is_far = |(found, expected): (&f32, &f32)| {
+                (found - expected).is_nan()
+                    || (found - expected).abs() > 2e-3 * expected.abs().max(1.0)
+            };
+            let differs = |(name, (_, numbers)): &(String, (_, Vec<f32>))| {
+                numbers.iter().zip(&expected[name].1).any(is_far)
+            };
+            let first = run(device).into_iter().find(differs);
+            disagreements
+                .extend(first.map(|(name, _)| format!("{} {backend} {name}", method.name())));
         }
     }
+    assert_eq!(disagreements, [""; 0]);
 }
 
 #[test]

@@ -12,6 +12,8 @@ use sshpool_ops::{Pattern, column, constant, values};
 use crate::support::{cpu, noise, weighted};
 
 const D: usize = 4;
+/// These have no weights, and go by the numbers of the nodes.
+const UNLEARNED: [&str; 2] = ["graclus", "random"];
 
 fn poolers(device: &Device) -> Vec<(&'static str, Box<dyn Pool>)> {
     let init = &mut Init::new(1, device);
@@ -23,6 +25,16 @@ fn poolers(device: &Device) -> Vec<(&'static str, Box<dyn Pool>)> {
         ("ego", Box::new(EgoPool::new(D, 0.1, init))),
         ("diff", Box::new(DiffPool::new([D, 5, 3], init))),
         ("abd", Box::new(DiffPool::new([D, 5, 3], init).with_attention(D, init))),
+        ("contraction", Box::new(ContractionPool::new(D, 0.5, init))),
+        ("sag", Box::new(SagPool::new(D, 0.5, init))),
+        ("mincut", Box::new(MinCutPool::new(D, 3, init))),
+        ("dmon", Box::new(DmonPool::new(D, 3, init))),
+        ("just-balance", Box::new(JustBalancePool::new(D, 3, init))),
+        ("edge", Box::new(EdgePool::new(D, init))),
+        ("graclus", Box::new(GraclusPool::default())),
+        ("kmis", Box::new(KMisPool::new(D, 1, init))),
+        ("maxcut", Box::new(MaxCutPool::new(D, 0.5, init))),
+        ("random", Box::new(RandomPool::new(0.5))),
     ]
 }
 
@@ -94,7 +106,10 @@ fn a_graph_is_pooled_alike_in_any_batch_and_any_node_order() {
     for (name, pool) in poolers(cpu()) {
         let alone = digest(&*pool, &of_sizes(&[25], cpu()));
         assert_close(name, &digest(&*pool, &of_sizes(&[60, 1, 25], cpu()))[2 * D..], &alone, 1e-4);
-        assert_close(name, &digest(&*pool, &joined(&[graph(&order)], cpu())), &alone, 1e-4);
+        // To EdgePool, all the edges of leaves are equally good.
+        if !UNLEARNED.contains(&name) && name != "edge" {
+            assert_close(name, &digest(&*pool, &joined(&[graph(&order)], cpu())), &alone, 1e-4);
+        }
     }
 }
 
@@ -155,7 +170,7 @@ fn gradients_reach_the_input_and_agree_between_backends() {
 #[test]
 fn features_of_another_width_panic() {
     let graphs = of_sizes(&[5], cpu()).with_features(Tensor::ones([5, D + 1], cpu()));
-    for (_, pool) in poolers(cpu()) {
+    for (_, pool) in poolers(cpu()).iter().filter(|(name, _)| !UNLEARNED.contains(name)) {
         assert_panics("a column per row", || pool.coarsen(&graphs, &mut Pass::evaluation()));
     }
     assert_panics("each node once", || Membership::partition(Pattern::uniform(vec![0], 1, 2)));

@@ -2,12 +2,14 @@
 //!
 //! One binary, so that wgpu compiles its shaders once.
 
+mod contraction;
 mod edge_weights;
 mod every_model;
 mod every_pool;
 mod golden;
 mod module;
 mod oracles;
+mod pool_oracles;
 mod settings;
 mod support;
 mod worked;

@@ -18,8 +18,9 @@ use crate::record::{DataRecord, ModelRecord};
 use crate::spec::MOST_REPEATS;
 use crate::{Error, Result};
 
-/// The version of the folder. In 1, data was read and scaled by other rules; the layout is the same.
-const FORMAT: u32 = 2;
+/// The version of the folder, whose layout is the same in all. In 1, data was read and scaled by
+/// other rules. Up to 2, `default` was the preset that is now `default-1`.
+const FORMAT: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Version {

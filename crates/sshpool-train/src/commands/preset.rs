@@ -43,7 +43,12 @@ fn for_one_method(name: &str, model: &str, methods: &[Method]) -> Result<String>
 /// The part of `[model]` and `[train]` that a method reads.
 fn read_by(method: &Method, config: &Config) -> Value {
     let (mut model, mut train) = (method.settings(), json!(config.train));
-    let given = json!(config.model);
+    let given = config.model.in_full();
+    if let Some(model) = model.as_object_mut() {
+        model.retain(|key, _| {
+            key == "extra" || method.reads_under(&config.model, &format!("model.{key}"))
+        });
+    }
     for (key, value) in
         model.as_object_mut().into_iter().flatten().filter(|(key, _)| *key != "extra")
     {
@@ -71,7 +76,7 @@ pub fn keys_by_method(methods: &[Method]) -> String {
         let train =
             method.train_keys().map(|keys| format!("; of [train] only {}", keys.join(", ")));
         text +=
-            &format!("  {:12} {}{}\n", method.name(), keys.join(", "), train.unwrap_or_default());
+            &format!("  {:18} {}{}\n", method.name(), keys.join(", "), train.unwrap_or_default());
     }
     text
 }

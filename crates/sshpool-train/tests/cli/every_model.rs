@@ -2,7 +2,7 @@
 
 use crate::support::{Lab, MODEL, assert_close, assert_holds, list, number, numbers, rows, toy};
 
-const FLAT: [&str; 4] = ["wlsk", "gin", "dgcnn", "no-pool"];
+const FLAT: [&str; 5] = ["wlsk", "gin", "dgcnn", "no-pool", "stack-none"];
 
 /// The models that `--help` lists, so that a new one is tested unasked.
 pub fn models(lab: &Lab) -> Vec<String> {
@@ -101,8 +101,9 @@ fn each_learns_the_built_in_set_but_the_blind_control() {
     for model in models(&lab) {
         let fit = lab.json(&format!("--model {model} --epochs 20 --out run --force"));
         let accuracy = (number(&fit["test_accuracy"]) + number(&fit["valid"]["accuracy"])) / 2.0;
+        let floor = if model.starts_with("stack-") { 0.9 } else { 0.85 };
         assert!(
-            if model == "blind" { accuracy < 0.7 } else { accuracy >= 0.85 },
+            if model == "blind" { accuracy < 0.7 } else { accuracy >= floor },
             "{model}: {accuracy}"
         );
     }

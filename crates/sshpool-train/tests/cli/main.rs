@@ -13,6 +13,7 @@ mod molecules;
 #[cfg(target_os = "linux")]
 mod outside;
 mod prediction;
+mod reach;
 mod released;
 mod run_folder;
 mod settings;

@@ -74,12 +74,14 @@ fn huge_claims_are_refused_before_memory_is_taken() {
     let (bytes, huge) = (lab.read(MODEL), 1_u64 << 40);
     let parts = Parts::of(&bytes);
     refused(&lab, &[&huge.to_le_bytes(), &bytes[8..]].concat(), "safetensors");
-    let shape = |parts: &mut Parts| parts.header["head.output.bias"]["shape"] = json!([huge]);
+    let shape =
+        |parts: &mut Parts| parts.header["backbone.head.output.bias"]["shape"] = json!([huge]);
     refused(&lab, &parts.with(shape), "safetensors");
     for (pointer, value, cause) in [
         ("/model/width", json!(huge), "model.width"),
         ("/model/width", json!(4096), "weights"),
-        ("/model/clusters", json!(vec![4096; 16]), "weights"),
+        ("/model/clusters", json!(vec![4096; 17]), "model.clusters"),
+        ("/model/layers", json!(64), "weights"),
         ("/shape/node_width", json!(huge), "disagree"),
         ("/shape/classes", json!(huge), "disagree"),
         ("/classes", json!(["ice"]), "disagree"),

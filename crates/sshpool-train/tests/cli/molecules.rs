@@ -53,7 +53,8 @@ fn molecules_get_their_own_settings_beneath_the_users() {
     lab.ok("convert --dataset examples/molecules.csv --out graphs.jsonl");
     let width = |options: &str| {
         lab.ok(&format!("--epochs 1 --out run --force {options}"));
-        list(&lab.json(&format!("embed {MODEL} --dataset graphs.jsonl"))["embeddings"][0]["embedding"]).len() / 4
+        let config: toml::Table = lab.text("run/config.toml").parse().unwrap();
+        config["model"]["width"].as_integer().unwrap()
     };
     assert!(width("--dataset examples/molecules.csv") > width("--dataset graphs.jsonl"));
     assert_eq!(width("--dataset examples/molecules.csv --set model.width=5"), 5);

@@ -72,7 +72,7 @@ fn help_and_preset_show_what_each_model_reads() {
         let line = help.lines().find(|line| line.starts_with(&format!("  {model} "))).unwrap();
         assert_eq!(
             line.contains("ratio,") || line.ends_with("ratio"),
-            ["topk", "asapool"].contains(&&*model),
+            ["topk", "asapool"].contains(&&*model) || model.starts_with("stack-"),
             "{line}"
         );
 
@@ -144,4 +144,26 @@ fn train_and_inspect_read_a_data_sets_own_settings_too() {
         json!(["ice", "tea"])
     );
     lab.fails("--set datasets.other.study.repeats=2", &["repeats", "folds"]);
+}
+
+#[test]
+fn a_projection_has_its_own_keys_and_is_the_first_default() {
+    let lab = Lab::new();
+    let train = |options: &str| {
+        let said = lab.ok(&format!("--dataset toy.jsonl --epochs 2 --json {options}"));
+        (said.json()["valid"].take(), said.stderr)
+    };
+    let (first, _) = train("--config default-1");
+    assert_eq!(train("--set model.clusters=[8,8,8]").0, first);
+    let (contracted, warning) = train("--set model.centre=false");
+    assert_ne!(contracted, first);
+    assert_holds(&warning, &["model.centre has no effect", "model.select = \"contraction\""]);
+
+    let fits = |grid: &str| {
+        lab.write("grid.toml", format!("[study.grid]\n{grid}"));
+        lab.json("cv --dataset toy.jsonl --config grid.toml --folds 2 --dry-run")["fits"].take()
+    };
+    let centre = "'model.centre' = [true, false]";
+    assert_eq!([fits(centre), fits("'model.levels' = [1, 2]")], [2, 4]);
+    assert_eq!(fits(&format!("{centre}\n'model.clusters' = [[4]]")), 4);
 }

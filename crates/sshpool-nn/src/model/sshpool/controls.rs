@@ -27,6 +27,7 @@ impl SshPoolSettings {
     fn blueprint(&self) -> Blueprint<'_> {
         Blueprint {
             levels: self.level.configs(&self.backbone, &self.select),
+            hierarchies: self.level.hierarchies,
             look_back: LookBack::by_attention(self.attention_residual),
             ..Blueprint::flat(&self.backbone)
         }
@@ -57,7 +58,8 @@ pub struct NoAttentionSettings {
 impl Architecture for NoAttentionSettings {
     fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
         let levels = self.level.configs(&self.backbone, &self.select);
-        Blueprint { levels, ..Blueprint::flat(&self.backbone) }.build(shape, init)
+        Blueprint { levels, hierarchies: self.level.hierarchies, ..Blueprint::flat(&self.backbone) }
+            .build(shape, init)
     }
 }
 
@@ -77,7 +79,10 @@ pub struct NoPoolSettings(pub BackboneSettings);
 
 impl Architecture for NoPoolSettings {
     fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
-        Blueprint::flat(&self.0).build(shape, init)
+        match self.0.stack() {
+            Some(stack) => stack.build(shape, init),
+            None => Blueprint::flat(&self.0).build(shape, init),
+        }
     }
 }
 
@@ -100,6 +105,7 @@ impl Architecture for RandomPoolSettings {
         let blueprint = Blueprint {
             levels: self.level.configs(&self.backbone, &SelectSettings::default()),
             at_random: true,
+            hierarchies: self.level.hierarchies,
             look_back: LookBack::by_attention(self.attention_residual),
             ..Blueprint::flat(&self.backbone)
         };

@@ -7,4 +7,5 @@ mod parts;
 pub use controls::{
     BlindSettings, NoAttentionSettings, NoPoolSettings, RandomPoolSettings, SshPoolSettings,
 };
+pub(crate) use parts::idle_keys;
 pub use parts::{BackboneSettings, LevelSettings, SelectSettings};

@@ -1,4 +1,4 @@
-//! The network that SSHPool and its controls share.
+//! The network that SSHPool and its controls share, where a projection finds the clusters.
 
 use burn::module::Module;
 use burn::tensor::Tensor;
@@ -7,6 +7,7 @@ use sshpool_ops::{Activation::Relu, column, scale_rows};
 use super::parts::BackboneSettings;
 use crate::conv::Gin;
 use crate::layer::{Attention, Dropout, Encoder, Head};
+use crate::model::stack::Contracting;
 use crate::pool::{Pool, Pooled, SshPool, SshPoolConfig};
 use crate::{
     AnyNetwork, Batch, DataShape, GraphBatch, Init, Messages, Network, Output, Pass, Readout,
@@ -16,6 +17,8 @@ use crate::{
 pub struct Blueprint<'a> {
     pub backbone: &'a BackboneSettings,
     pub levels: Vec<SshPoolConfig>,
+    /// For contraction, which reads no `levels`.
+    pub hierarchies: usize,
     pub at_random: bool,
     pub look_back: LookBack,
     pub blind: bool,
@@ -43,6 +46,7 @@ impl<'a> Blueprint<'a> {
         Self {
             backbone,
             levels: Vec::new(),
+            hierarchies: 1,
             at_random: false,
             look_back: LookBack::Nothing,
             blind: false,
@@ -50,12 +54,20 @@ impl<'a> Blueprint<'a> {
     }
 
     pub fn build(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
+        let shape = &mut shape.clone();
+        shape.directed &= !self.blind;
+        let Some(stack) = self.backbone.stack() else { return self.projecting(shape, init) };
+        let mut network = Contracting::new(stack, self.hierarchies);
+        network.attends = self.look_back != LookBack::Nothing;
+        (network.at_random, network.blind) = (self.at_random, self.blind);
+        network.build(shape, init)
+    }
+
+    fn projecting(&self, shape: &DataShape, init: &mut Init) -> AnyNetwork {
         let BackboneSettings { dropout, readout, encoder_readout, hierarchy_dropout, .. } =
             *self.backbone;
         let d = self.backbone.encoder.width;
         let convs = if self.backbone.coarse_conv { self.backbone.clusters.len() } else { 0 };
-        let shape = &mut shape.clone();
-        shape.directed &= !self.blind;
         let encoder = self.backbone.encoder.init(shape, init);
         let mut levels = Vec::new();
         for config in &self.levels {

@@ -2,9 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Readout;
 use crate::layer::EncoderSettings;
+use crate::model::stack::{DepthSettings, StackSettings};
 use crate::pool::SshPoolConfig;
+use crate::{ModelConfig, Readout, SelectKind};
+
+/// The keys that only the other kind of Select reads.
+pub(crate) fn idle_keys(config: &ModelConfig) -> &'static [&'static str] {
+    match config.select {
+        SelectKind::Projection => &["levels", "coarse_width", "readout_dropout", "hierarchies"],
+        SelectKind::Contraction => &[
+            "clusters",
+            "smoothing",
+            "centre",
+            "straight_through",
+            "connected",
+            "self_loops",
+            "degree_scaling",
+            "identity_start",
+            "shared_weight",
+            "layer_norm",
+            "coarse_conv",
+            "attention_residual",
+            "readout",
+            "encoder_readout",
+            "hierarchy_dropout",
+        ],
+    }
+}
 
 /// All around the pooling: the encoder, the convolutions between levels, and the head.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +40,11 @@ pub struct BackboneSettings {
     pub encoder: EncoderSettings,
     /// The dropout rate of the head.
     pub dropout: f64,
+    /// How clusters are found. Contraction reads `depth`, and a projection the fields after that.
+    pub select: SelectKind,
+    /// The levels of the common backbone.
+    #[serde(flatten)]
+    pub depth: DepthSettings,
     /// The most clusters at each level. Without pooling, only the number of levels counts.
     pub clusters: Vec<usize>,
     /// A GIN layer runs on each coarse graph.
@@ -32,12 +62,27 @@ impl Default for BackboneSettings {
         Self {
             encoder: EncoderSettings::default(),
             dropout: 0.5,
+            select: SelectKind::Projection,
+            depth: DepthSettings::default(),
             clusters: vec![128, 64, 32],
             coarse_conv: false,
             readout: Readout::Sum,
             encoder_readout: false,
             hierarchy_dropout: 0.0,
         }
+    }
+}
+
+impl BackboneSettings {
+    /// The common backbone, if that is what these settings ask for.
+    pub(super) fn stack(&self) -> Option<StackSettings> {
+        let Self { encoder, dropout, depth, .. } = self.clone();
+        (self.select == SelectKind::Contraction).then_some(StackSettings {
+            encoder,
+            dropout,
+            depth,
+            ..StackSettings::default()
+        })
     }
 }
 
@@ -63,6 +108,8 @@ impl Default for SelectSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LevelSettings {
+    /// How many hierarchies contraction makes of each graph. A projection reads the other fields.
+    pub hierarchies: usize,
     /// See [`SshPoolConfig::connected`].
     pub connected: bool,
     /// See [`SshPoolConfig::self_loops`].
@@ -80,6 +127,7 @@ pub struct LevelSettings {
 impl Default for LevelSettings {
     fn default() -> Self {
         Self {
+            hierarchies: ModelConfig::default().hierarchies,
             connected: false,
             self_loops: true,
             degree_scaling: false,

@@ -1,11 +1,11 @@
 use burn::module::{Flag, Module, Param};
 use burn::tensor::Tensor;
-use rand::{RngExt, SeedableRng};
 use sshpool_ops::{propagate_back, select};
 
 use crate::layer::is_frozen;
+use crate::pool::random::draw_clusters;
 use crate::pool::{Assignment, SshPoolConfig};
-use crate::{GraphBatch, Init, Pass, Random};
+use crate::{GraphBatch, Init, Pass};
 
 /// c(i) = argmax softmax(x_i W_s) (Eq. 4-5), with W_s: [d, clusters].
 #[derive(Module, Debug)]
@@ -79,12 +79,6 @@ impl Select {
     /// Training draws afresh at each step. Evaluation draws the same for a graph every time.
     fn draw(&self, graphs: &GraphBatch, pass: &mut Pass) -> Vec<u32> {
         let afresh = self.draws_afresh.as_ref().is_some_and(|flag| !is_frozen(flag));
-        let mut cluster = Vec::with_capacity(graphs.node_count());
-        for nodes in (0..graphs.graphs.rows()).map(|graph| graphs.graphs.span(graph)) {
-            let mut fixed = Random::seed_from_u64(nodes.len() as u64);
-            let random = pass.random().filter(|_| afresh).unwrap_or(&mut fixed);
-            cluster.extend(nodes.map(|_| random.random_range(0..self.clusters as u32)));
-        }
-        cluster
+        draw_clusters(graphs, |_| self.clusters, pass.random().filter(|_| afresh))
     }
 }

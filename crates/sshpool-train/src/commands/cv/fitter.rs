@@ -118,6 +118,12 @@ impl Trainer for Fitter<'_> {
         Method::find(self.settings.methods(), model).is_ok_and(|method| method.reads(key))
     }
 
+    fn reads_under(&self, model: &str, config: &Value, key: &str) -> bool {
+        let found =
+            Method::find(self.settings.methods(), model).ok().zip(Config::deserialize(config).ok());
+        found.is_some_and(|(method, config)| method.reads_under(&config.model, key))
+    }
+
     fn fit(&self, asked: &FitJob) -> Result<FitOutcome, BoxError> {
         self.run(&self.job(asked)?)
     }

@@ -75,11 +75,18 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
     set_if_given(&mut settings, "study.folds", options.folds)?;
     set_if_given(&mut settings, "study.repeats", options.repeats)?;
     set_if_given(&mut settings, "study.own_split", options.own_split.then_some(true))?;
-    if let Some(folder) = &options.fit.out
-        && Study::format_of(folder)? == Some(1)
-    {
-        note("this study began in an earlier version, and keeps that one's reading and presets");
-        settings.as_in_format_1();
+    match options.fit.out.as_deref().map(Study::format_of).transpose()?.flatten() {
+        Some(1) => {
+            note(
+                "this study began in an earlier version, and keeps that one's reading and presets",
+            );
+            settings.as_in_format_1();
+        }
+        Some(2) => {
+            note("this study began in an earlier version, and keeps that one's presets");
+            settings.as_in_format_2();
+        }
+        _ => {}
     }
     let (spec, backend) = (settings.study::<StudySpec>()?, settings.backend()?);
     let device = (!options.dry_run && options.slurm.is_none())

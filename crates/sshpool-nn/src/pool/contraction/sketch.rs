@@ -1,0 +1,62 @@
+//! What the rule of contraction knows of a node: a short summary of its features, and a colour.
+
+use sshpool_ops::Pattern;
+
+/// The length of a sketch.
+pub const LENGTH: usize = 16;
+/// Features count in steps of 1 / this. Sums of whole numbers do not depend on the order of nodes.
+const STEPS: f32 = 256.0;
+/// How many hops around a node its colour describes.
+const HOPS: usize = 4;
+
+/// A node's features times a fixed matrix of ±1, so that a cost takes equally long for any width.
+///
+/// That keeps distances exactly among the first [`LENGTH`] features, and roughly among more.
+pub type Sketch = [i32; LENGTH];
+
+/// The sketch of a node with these features and values.
+pub fn sketch(features: impl Iterator<Item = (u32, f32)>) -> Sketch {
+    let mut sketch = [0i32; LENGTH];
+    for (feature, value) in features {
+        let steps = (value * STEPS).round() as i32;
+        // Each run of features gets the rows of a Hadamard matrix, with other columns negated.
+        let negated = mix(u64::from(feature) / LENGTH as u64);
+        for (column, sum) in (0u32..).zip(&mut sketch) {
+            let is_negative =
+                ((feature & column).count_ones() ^ (negated >> column) as u32) & 1 == 1;
+            *sum = if is_negative { sum.wrapping_sub(steps) } else { sum.wrapping_add(steps) };
+        }
+    }
+    sketch
+}
+
+/// A hash of what lies around each node. It breaks ties without looking at the nodes' numbers.
+pub fn colours(sketches: &[Sketch], edges: &Pattern) -> Vec<u64> {
+    let own = |sketch: &Sketch| sketch.iter().fold(1, |hash, &sum| mix(hash ^ sum as u64));
+    (0..HOPS).fold(sketches.iter().map(own).collect(), |colours, _| refined(&colours, edges))
+}
+
+/// One step of Weisfeiler and Lehman: each colour takes in those of the node's neighbours.
+pub fn refined(colours: &[u64], edges: &Pattern) -> Vec<u64> {
+    let refine = |(node, own): (usize, &u64)| {
+        let around = edges.row(node).iter().map(|&other| colours[other as usize]);
+        mix(around.fold(own.rotate_left(17), u64::wrapping_add))
+    };
+    colours.iter().enumerate().map(refine).collect()
+}
+
+/// The last step of SplitMix64 (Steele, Lea and Flood 2014).
+pub fn mix(hash: u64) -> u64 {
+    let hash = (hash ^ (hash >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let hash = (hash ^ (hash >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    hash ^ (hash >> 31)
+}
+
+#[test]
+fn any_two_of_the_first_labels_are_equally_far_apart() {
+    let label = |feature| sketch([(feature, 1.0)].into_iter());
+    for (a, b) in (0..LENGTH as u32).flat_map(|a| (0..a).map(move |b| (a, b))) {
+        let differences = label(a).into_iter().zip(label(b)).filter(|(x, y)| x != y);
+        assert_eq!(differences.count(), LENGTH / 2);
+    }
+}
