@@ -30,12 +30,14 @@ pub(crate) struct Grid<'a> {
 pub(crate) fn resolve(grid: Grid) -> Result<ModelRecord> {
     let Grid { trainer, spec, name, .. } = grid;
     let (model, fixed) = base(spec, name);
-    // One key may decide whether another is read. A value that is wrong is reported below.
+    // One key may decide whether another is read, so each value is tried on top of the first point.
+    // One that is wrong is reported below.
     let all_axes = axes(spec, name)?;
+    let first = [fixed.clone(), point(&all_axes, 0)].concat();
     let single = all_axes
         .iter()
         .flat_map(|(key, values)| values.iter().map(|value| (key.clone(), value.clone())));
-    let resolved = |change| configure(grid, model, &[fixed.as_slice(), &[change]].concat()).ok();
+    let resolved = |change| configure(grid, model, &[first.as_slice(), &[change]].concat()).ok();
     let configs: Vec<Value> = single.filter_map(resolved).collect();
     let is_tried = |(key, values): &Axis| {
         grid.with_unread_keys

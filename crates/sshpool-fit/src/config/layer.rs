@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sshpool_data::{DataConfig, Dataset, FeatureConfig, Metric, TaskKind};
-use sshpool_nn::{Method, ModelConfig, SelectKind};
+use sshpool_nn::{Method, ModelConfig};
 
 use super::tables::TrainConfig;
 use crate::error::require;
@@ -167,23 +167,6 @@ pub(super) fn share_metric(layer: &mut Value) {
     for scopes in ["kinds", "datasets"] {
         if let Some(Value::Object(scopes)) = layer.get_mut(scopes) {
             scopes.values_mut().for_each(share_metric);
-        }
-    }
-}
-
-/// Keys that only a projection reads, and whose user can only mean one.
-const OF_A_PROJECTION: [&str; 2] = ["clusters", "smoothing"];
-
-/// Sets `model.select` wherever a layer asks for a projection by its keys, and does not say.
-pub(super) fn imply_select(layer: &mut Value) {
-    if let Some(Value::Object(model)) = layer.get_mut("model")
-        && OF_A_PROJECTION.iter().any(|key| model.contains_key(*key))
-    {
-        model.entry("select").or_insert(json!(SelectKind::Projection));
-    }
-    for scopes in ["kinds", "models", "datasets"] {
-        if let Some(Value::Object(scopes)) = layer.get_mut(scopes) {
-            scopes.values_mut().for_each(imply_select);
         }
     }
 }

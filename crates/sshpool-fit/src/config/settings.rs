@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sshpool_data::{DataConfig, Dataset, FeatureConfig, TaskKind};
-use sshpool_nn::Method;
+use sshpool_nn::{Method, SelectKind};
 
 use super::layer::{self, DataKind, Schema, StudyOfOneFit, check_shape, merge, nested};
 use super::presets::preset;
@@ -100,9 +100,8 @@ impl Settings {
         Ok(())
     }
 
-    fn add(&mut self, mut layer: Value) -> Result<()> {
+    fn add(&mut self, layer: Value) -> Result<()> {
         (self.schema.check)(&layer, &self.methods)?;
-        layer::imply_select(&mut layer);
         self.push(layer);
         Ok(())
     }
@@ -216,7 +215,8 @@ impl Settings {
         for name in ["data", "features", "model", "train"] {
             merged[name] = self.table(name, Some(model));
         }
-        let mut changed = json!({});
+        let mut users_own =
+            json!({ "model": self.table_of(&self.layers[self.presets..], "model", Some(model)) });
         for (key, value) in changes {
             require!(
                 Settings,
@@ -225,12 +225,15 @@ impl Settings {
             );
             check_shape(key, value)?;
             merge(&mut merged, &nested(key, value.clone())?);
-            merge(&mut changed, &nested(key, value.clone())?);
+            merge(&mut users_own, &nested(key, value.clone())?);
             Config::deserialize(&merged)
                 .map_err(|cause| Error::settings(cause).within(format!("{key} = {value}")))?;
         }
-        layer::imply_select(&mut changed);
-        merge(&mut merged, &changed);
+        // Whoever sets these two can only mean a projection, unless they say otherwise.
+        let has_set = |key: &str| users_own["model"].get(key).is_some();
+        if (has_set("clusters") || has_set("smoothing")) && !has_set("select") {
+            merged["model"]["select"] = json!(SelectKind::Projection);
+        }
         Config::deserialize(&merged).map_err(Error::settings)
     }
 
@@ -245,10 +248,14 @@ impl Settings {
     }
 
     fn table(&self, name: &str, model: Option<&str>) -> Value {
+        self.table_of(&self.layers, name, model)
+    }
+
+    fn table_of(&self, layers: &[Value], name: &str, model: Option<&str>) -> Value {
         let is_ours =
             |name: &str| self.dataset.as_ref().is_some_and(|ours| ours.eq_ignore_ascii_case(name));
         let mut table = json!({});
-        for layer in &self.layers {
+        for layer in layers {
             let for_model = model.map(|model| &layer["models"][model]);
             let for_dataset =
                 datasets_in(layer).filter(|(name, _)| is_ours(name)).map(|(_, own)| own);
@@ -289,7 +296,7 @@ fn datasets_in(layer: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 #[cfg(test)]
 mod tests {
-    use sshpool_nn::{METHODS, SelectKind};
+    use sshpool_nn::METHODS;
 
     use super::*;
     use crate::config::PRESETS;
@@ -361,7 +368,7 @@ mod tests {
         for contraction in [
             select("default", &["model.width=8"], &[]),
             select("default", &["models.diffpool.model.clusters=[4]"], &[]),
-            select("default", &["model={select='contraction',clusters=[4]}"], &[]),
+            select("default", &["model.select=contraction", "datasets.DD.model.clusters=[4]"], &[]),
             select("default", &[], &[("model.select", json!("contraction")), clusters.clone()]),
         ] {
             assert_eq!(contraction, SelectKind::Contraction);

@@ -94,8 +94,9 @@ impl Run<'_> {
             return Some(" in this task".into());
         }
         let (method, config) = self.settings.resolve(self.model, self.changes).ok()?;
+        let decider = if method.reads("model.select") { "select" } else { "levels" };
         (method.reads(key) && !method.reads_under(&config.model, key))
-            .then(|| format!(" with model.select = {}", json!(config.model.select)))
+            .then(|| format!(" with model.{decider} = {}", config.model.in_full()[decider]))
     }
 
     /// A warning if the config keeps something of the graphs that the method cannot use.
@@ -172,6 +173,7 @@ mod tests {
         check("model.extra.depth=2", &["gin"], &["model.extra.depth"]);
         check("model.centre=false", &["random-pool", "no-pool"], &["model.centre"]);
         check("model.centre=false", &["sshpool"], &["model.centre"]);
+        check("model={levels=2,ratio=0.1}", &["stack-edge"], &["model.ratio"]);
         check("train.loss=huber", &["gin"], &["train.loss"]);
         check("train.epochs=5", &["wlsk"], &["train.epochs"]);
         check("features.edges=false", &["topk"], &["features.edges"]);

@@ -27,7 +27,7 @@ impl ResidualConv {
             around: inner(),
             own: inner(),
             incoming: directed.then(inner),
-            norm: BatchNorm::new(width, init),
+            norm: BatchNorm::for_few_rows(width, init),
             output: Linear::small(width, width, 0.04, init).with_bias(init),
         }
     }

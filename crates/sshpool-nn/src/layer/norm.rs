@@ -16,6 +16,7 @@ pub struct BatchNorm {
     /// μ above σ²: [2, d].
     moments: RunningState<Tensor<2>>,
     training: Param<Flag>,
+    fewest_rows: usize,
 }
 
 impl BatchNorm {
@@ -28,15 +29,22 @@ impl BatchNorm {
             shift: init.filled([width], 0.0),
             moments: RunningState::new(init.tensor([2, width], |at, _| f32::from(at >= width))),
             training: Param::from_bool(true),
+            // One row has no spread, and would be flattened to β.
+            fewest_rows: 2,
         }
+    }
+
+    /// For where a graph has only a row or a few. Under eight rows are then treated as in evaluation:
+    /// their own μ and σ² would leave little but their order.
+    pub(crate) fn for_few_rows(width: usize, init: &mut Init) -> Self {
+        Self { fewest_rows: 8, ..Self::new(width, init) }
     }
 
     /// activation(Y)
     pub fn then(&self, x: &Tensor<2>, activation: Activation, pass: &Pass) -> Tensor<2> {
         let (scale, shift) = (self.scale.val(), self.shift.val());
         let running = self.moments.value().without_autodiff();
-        // One row has no spread, and would be flattened to β.
-        if !pass.is_training() || is_frozen(&self.training) || x.dims()[0] == 1 {
+        if !pass.is_training() || is_frozen(&self.training) || x.dims()[0] < self.fewest_rows {
             return batch_norm_with(x, &running, &scale, &shift, activation);
         }
         let (y, moments) = batch_norm(x, &scale, &shift, activation);

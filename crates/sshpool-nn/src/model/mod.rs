@@ -11,7 +11,7 @@ pub(crate) mod staged;
 pub(crate) mod sugar;
 
 use crate::needs::footprints;
-use crate::{Architecture, Method, Uses, pool};
+use crate::{Architecture, Method, ModelConfig, Uses, pool};
 
 /// Every built-in method.
 pub const METHODS: &[Method] = &[
@@ -39,6 +39,7 @@ pub const METHODS: &[Method] = &[
     of_sshpool::<sshpool::RandomPoolSettings>("random-pool")
         .with_footprint(footprints::RANDOM_POOL),
     Method::of::<stack::StackSettings>("stack-none")
+        .with_idle_keys(ratio_for_depth_alone)
         .with_encoder()
         .with_footprint(footprints::FLAT_STACK),
     Method::stack::<pool::RandomPool>("stack-random"),
@@ -53,9 +54,15 @@ pub const METHODS: &[Method] = &[
     Method::stack::<pool::DmonPool>("stack-dmon").with_footprint(footprints::DENSE_STACK),
     Method::stack::<pool::JustBalancePool>("stack-just-balance")
         .with_footprint(footprints::DENSE_STACK),
-    Method::stack::<pool::EdgePool>("stack-edge").with_footprint(footprints::MATCHING_STACK),
-    Method::stack::<pool::GraclusPool>("stack-graclus").with_footprint(footprints::MATCHING_STACK),
-    Method::stack::<pool::KMisPool>("stack-kmis").with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::EdgePool>("stack-edge")
+        .with_idle_keys(ratio_for_depth_alone)
+        .with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::GraclusPool>("stack-graclus")
+        .with_idle_keys(ratio_for_depth_alone)
+        .with_footprint(footprints::MATCHING_STACK),
+    Method::stack::<pool::KMisPool>("stack-kmis")
+        .with_idle_keys(ratio_for_depth_alone)
+        .with_footprint(footprints::MATCHING_STACK),
     Method::stack::<pool::MaxCutPool>("stack-maxcut").with_footprint(footprints::MAXCUT_STACK),
 ];
 
@@ -65,4 +72,9 @@ const fn of_sshpool<S: Architecture>(name: &'static str) -> Method {
         .with_encoder()
         .with_footprint(footprints::SSHPOOL)
         .with_idle_keys(sshpool::idle_keys)
+}
+
+/// For a pooler that shrinks a graph as far as its rule does.
+fn ratio_for_depth_alone(config: &ModelConfig) -> &'static [&'static str] {
+    if config.levels > 0 { &["ratio"] } else { &[] }
 }

@@ -74,8 +74,22 @@ fn clusters_are_connected_and_the_last_level_spans_any_graph() {
         }
         let (input, top) = (&levels[0].fine, &levels[3].coarse);
         let parts = part_count(&vec![0; input.node_count()], input);
-        assert!(top.node_count() <= parts.max(4), "{} of side {side}", top.node_count());
+        assert!(top.node_count() <= parts + 3, "{} of side {side}", top.node_count());
     }
+}
+
+#[test]
+fn nodes_without_edges_leave_the_others_hierarchy_as_it_is() {
+    let network = network(json!({}));
+    let counts = |alone: usize| {
+        let EncodedGraph { adjacency, nodes, .. } = grid(12, &in_order(12), 0);
+        let features = [nodes.values, vec![0.0; alone]].concat();
+        let graph = encoded(144 + alone, &Vec::from_iter(adjacency.edges()), features);
+        Vec::from_iter(
+            levels(&network, graph).iter().map(|level| level.coarse.node_count() - alone),
+        )
+    };
+    assert_eq!(counts(250), counts(0));
 }
 
 #[test]
@@ -95,11 +109,10 @@ fn the_hierarchies_of_a_graph_differ_and_training_draws_among_them() {
     let [one, four] = [1, 4].map(|count| network(json!({ "hierarchies": count, "dropout": 0.0 })));
     assert_ne!(vector(&one, graph()), vector(&four, graph()));
 
+    // With so many graphs, no pass depends on the statistics that those before it left.
+    let graphs = [vec![graph()], vec![encoded(1, &[], vec![1.0]); 8]].concat();
     let outcomes = |network: &AnyNetwork| {
-        let (batch, mut random) = (
-            batch(network, &[graph(), encoded(1, &[], vec![1.0])], cpu()),
-            Random::seed_from_u64(0),
-        );
+        let (batch, mut random) = (batch(network, &graphs, cpu()), Random::seed_from_u64(0));
         let logits = |_| {
             format!(
                 "{:?}",

@@ -166,4 +166,18 @@ fn a_projection_has_its_own_keys_and_is_the_first_default() {
     let centre = "'model.centre' = [true, false]";
     assert_eq!([fits(centre), fits("'model.levels' = [1, 2]")], [2, 4]);
     assert_eq!(fits(&format!("{centre}\n'model.clusters' = [[4]]")), 4);
+    assert_eq!(fits("'model.levels' = [1, 2]\n'model.clusters' = [[2], [4]]"), 4);
+}
+
+#[test]
+fn a_printed_preset_means_the_same_on_data_of_any_kind() {
+    let lab = Lab::with_examples();
+    lab.ok("preset default --out own.toml");
+    for data in ["examples/scans", "examples/molecules.csv", "toy.jsonl"] {
+        let resolved = |config: &str| {
+            lab.ok(&format!("--dataset {data} --config {config} --epochs 1 --out run --force"));
+            lab.text("run/config.toml").parse::<toml::Table>().unwrap()["model"].clone()
+        };
+        assert_eq!(resolved("own.toml"), resolved("default"), "{data}");
+    }
 }

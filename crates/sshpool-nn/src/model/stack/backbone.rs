@@ -53,7 +53,7 @@ impl Backbone {
         let encoder = init.starting_small(|init| settings.encoder.init(shape, init));
         let narrow = (width < d).then(|| Linear::unbiased(d, width, init));
         let stage = |_| Stage {
-            norm: BatchNorm::new(width, init),
+            norm: BatchNorm::for_few_rows(width, init),
             convs: (0..CONVS_PER_LEVEL)
                 .map(|_| ResidualConv::new(width, shape.directed, init))
                 .collect(),
@@ -63,7 +63,7 @@ impl Backbone {
         let head = init
             .starting_small(|init| Head::new([inputs, d, shape.classes], settings.dropout, init));
         let (norm, dropout) =
-            (BatchNorm::new(inputs, init), Dropout::new(settings.depth.readout_dropout));
+            (BatchNorm::for_few_rows(inputs, init), Dropout::new(settings.depth.readout_dropout));
         Self {
             volumes: (0..shape.node_width).map(volume).collect(),
             encoder,

@@ -67,7 +67,8 @@ impl Planner {
         let mut contraction = contraction.at_random(self.at_random);
         let level = |levels_left: usize| {
             // A large graph shrinks faster, so that the last level spans it too.
-            let needed = (TOP_NODES / contraction.count() as f64).powf(1.0 / levels_left as f64);
+            let needed =
+                (TOP_NODES / contraction.joined_count() as f64).powf(1.0 / levels_left as f64);
             contraction.shrink(self.ratio.min(needed))
         };
         (1..=self.levels).rev().map(level).collect()

@@ -41,18 +41,23 @@ impl Contraction {
         Self { at_random, ..self }
     }
 
-    /// The number of clusters.
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         self.clusters.len()
     }
 
-    /// Contracts until about the share `ratio` of the clusters is left, or no edge. Returns the
-    /// new cluster of each old one.
+    /// The number of clusters that have an edge. The others can never merge, and must not make
+    /// these shrink in their stead.
+    pub fn joined_count(&self) -> usize {
+        (0..self.count()).filter(|&cluster| !self.edges.span(cluster).is_empty()).count()
+    }
+
+    /// Contracts until about the share `ratio` of the joined clusters is left. Returns the new cluster
+    /// of each old one.
     pub fn shrink(&mut self, ratio: f64) -> Vec<u32> {
         // The last round goes past its goal.
-        let goal = 1.2 * ratio * self.count() as f64;
+        let goal = 1.2 * ratio * self.joined_count() as f64;
         let mut new_of: Vec<u32> = (0..self.count() as u32).collect();
-        while self.count() as f64 > goal && self.edges.entries() > 0 {
+        while self.joined_count() as f64 > goal {
             let merged_into = self.cheapest_merges();
             self.merge(&merged_into);
             new_of.iter_mut().for_each(|cluster| *cluster = merged_into[*cluster as usize]);
