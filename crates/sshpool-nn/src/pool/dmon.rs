@@ -1,6 +1,6 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
-use burn::tensor::activation::selu;
+use burn::tensor::activation::relu;
 use sshpool_ops::{row_dots, scale_rows, segment_sum};
 
 use super::spectral::{Clustering, FLOOR, by_size};
@@ -51,4 +51,11 @@ fn losses(s: &Clustering, graphs: &GraphBatch) -> Tensor<1> {
     let collapse =
         row_dots(&sizes, &sizes).sqrt() * by_size(graphs, |n| s.count().sqrt() / n) - 1.0;
     (collapse - modularity).mean()
+}
+
+/// Burn's own takes exp of positive numbers too, and its gradient is then NaN for a large cluster.
+fn selu(x: Tensor<2>) -> Tensor<2> {
+    const SCALE: f32 = 1.050_701;
+    const ALPHA: f32 = 1.673_263_2;
+    (relu(x.clone()) + (x.clamp_max(0.0).exp() - 1.0) * ALPHA) * SCALE
 }

@@ -175,3 +175,16 @@ fn features_of_another_width_panic() {
     }
     assert_panics("each node once", || Membership::partition(Pattern::uniform(vec![0], 1, 2)));
 }
+
+#[test]
+fn gradients_stay_finite_where_clusters_have_large_sums() {
+    for (name, pool) in poolers(&cpu().clone().autodiff()) {
+        let mut fine = of_sizes(&[400], cpu());
+        fine.features = (fine.features + 3.0).autodiff().require_grad();
+        let mut random = Random::seed_from_u64(0);
+        let mut pass = Pass::training(&mut random);
+        let loss = pool.coarsen(&fine, &mut pass).coarse.features.sum();
+        let slopes = fine.features.grad(&pass.with_penalties(loss).backward()).expect(name);
+        assert!(values(&slopes).iter().all(|slope| slope.is_finite()), "{name}");
+    }
+}
