@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// The code that decides a fit's numbers. A packaged crate has none of it, and its version tells.
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     "../sshpool-chem/src",
     "../sshpool-data/src",
     "../sshpool-fit/src",
+    "../sshpool-forest/src",
     "../sshpool-nn/src",
     "../sshpool-ops/src",
 ];

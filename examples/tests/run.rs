@@ -1,7 +1,9 @@
 //! Each example does what it says.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
@@ -66,4 +68,28 @@ fn the_readmes_program_trains_saves_loads_and_predicts() {
         folder.path().read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
     files.sort();
     assert_eq!(files, ["MUTAG", "model.safetensors"], "a fit writes no file of its own");
+}
+
+#[test]
+fn the_server_answers_two_clients_at_once_as_predict_does() {
+    let folder = tempfile::tempdir().unwrap();
+    run(OWN_POOLER, folder.path(), "--epochs 2 --out run");
+    let graphs = run(OWN_POOLER, folder.path(), "convert --dataset builtin --to jsonl");
+    let expected =
+        run(OWN_POOLER, folder.path(), "predict run/model.safetensors --dataset builtin --json");
+    let mut server = Command::new(env!("CARGO_BIN_EXE_serve"));
+    server.current_dir(&folder).args(["run/model.safetensors", "127.0.0.1:0"]);
+    let mut server = server.stdout(Stdio::piped()).spawn().unwrap();
+    let greeting = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let clients = [0, 1].map(|_| TcpStream::connect(greeting.rsplit(' ').next().unwrap()).unwrap());
+    let ask = |mut client: &TcpStream, line: &str| -> Value {
+        writeln!(client, "{line}").unwrap();
+        BufReader::new(client).lines().next().unwrap().unwrap().parse().unwrap()
+    };
+    let first = graphs.lines().next().unwrap();
+    let answers = [ask(&clients[1], first), ask(&clients[0], "no graph"), ask(&clients[0], first)];
+    server.kill().unwrap();
+    server.wait().unwrap();
+    let expected = &expected.parse::<Value>().unwrap()["predictions"][0]["probabilities"];
+    assert_eq!(answers.each_ref(), [expected, &Value::Null, expected]);
 }

@@ -7,6 +7,7 @@ mod released;
 mod reproduce;
 mod slurm;
 mod tools;
+mod wheel;
 
 use anyhow::{Result, bail, ensure};
 use tools::{Python, binary, cargo, output, run};
@@ -16,6 +17,8 @@ Usage: cargo xtask TASK
 
   test                 Run the tests; a backend without a device is skipped, and named
   ci                   Check format, lints and docs, and run the tests, with a wgpu device required
+  wheel                Build the Python package into target/wheels
+  pytest               Build and install it, and run its tests
   tch                  Run the tests that use a backend, with libtorch built in
   fusion               Run the networks' tests with Burn's fusion on, as a library user may have it
   gpu-kit              Bundle the check and the benchmark for a machine with no Rust and no network
@@ -27,11 +30,12 @@ Usage: cargo xtask TASK
   chemistry            Compare every molecule of the public tables with RDKit's, and the time to read them
   bench [SECTION]...   Measure speed and memory: epoch, wide, threads, kernels, jobs, scaling,
                        large, shapes, memory, checkpoints, latency, reading, rivals, poolers,
-                       select, molecules, matrices, directed, gpu (needs Linux, taskset and GNU time)
+                       select, molecules, matrices, directed, gpu, service, python
+                       (needs Linux, taskset and GNU time)
   reproduce [NAME]... [-- OPTIONS OF CV]
                        Run studies, resumably, and write their tables into docs/: table1, table2,
-                       depth, smoothing, readings, controls, rivals, contraction, poolers, far, ablation
-                       (all: many hours)
+                       depth, smoothing, readings, controls, rivals, contraction, best, poolers, far,
+                       ablation (all: many hours)
   reproduce --quick    Print one repeat of table2 on two small sets
 
 Environment:
@@ -45,6 +49,8 @@ fn main() -> Result<()> {
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["test"] => run(&mut cargo("test --workspace")),
         ["ci"] => ci(),
+        ["wheel"] => wheel::build().map(|wheel| println!("{}", wheel.display())),
+        ["pytest"] => wheel::test(),
         ["tch"] => tch(),
         ["fusion"] => fusion(),
         ["gpu-kit"] => kit::bundle(&binary()?),

@@ -34,15 +34,19 @@ pub fn describe(command: &Command) -> String {
 /// Cargo with these words, as if typed in the workspace.
 pub fn cargo(words: &str) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    // `cargo run` set these for xtask. Some build scripts watch them, and would run again.
+    leave_cargo(&mut command);
+    command.current_dir(root()).args(words.split(' '));
+    command
+}
+
+/// `cargo run` set some variables for xtask. Build scripts watch them, and would run again.
+fn leave_cargo(command: &mut Command) {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
             command.env_remove(&name);
         }
     }
-    command.current_dir(root()).args(words.split(' '));
-    command
 }
 
 /// The `sshpool-train` of `SSHPOOL_BINARY`, or else the one that `cargo run` gives users.
@@ -125,6 +129,14 @@ impl Python {
 
     fn command(&self) -> Command {
         Command::new(self.programs().join("python"))
+    }
+
+    /// An installed package's program, as if typed in the workspace.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = self.command();
+        leave_cargo(&mut command);
+        command.current_dir(root()).env("VIRTUAL_ENV", &self.folder).args(["-m", name]);
+        command
     }
 
     /// A script of `reference/`.

@@ -108,9 +108,43 @@ impl Adjacency {
         self.weights.as_ref().map(|weights| &weights.of_links[..])
     }
 
-    /// For each message, its position among the [`Self::kept_edges`]. The messages are those of
-    /// [`Links::messages`], or else the entries of [`Self::targets`].
-    pub(crate) fn edge_of_messages(&self) -> Vec<usize> {
+    /// The weight of each of the [`Self::kept_edges`], if edges have weights.
+    pub fn kept_weights(&self) -> Option<Vec<f32>> {
+        if self.links.is_some() {
+            return self.link_weights().map(<[f32]>::to_vec);
+        }
+        let of_arcs = self.weights()?;
+        Some(self.message_of_edges().into_iter().map(|arc| of_arcs[arc]).collect())
+    }
+
+    /// Whether its edges have directions.
+    pub fn is_directed(&self) -> bool {
+        self.links().is_some_and(|links| links.against().is_some())
+    }
+
+    /// Whom each node hears, as the offsets and senders of compressed rows: one list, or two if
+    /// edges have directions.
+    pub fn senders(&self) -> Vec<(&[u32], &[u32])> {
+        match self.links() {
+            Some(links) => {
+                links.messages().map(|all| (&all.offsets[..], &all.senders[..])).collect()
+            }
+            None => vec![(self.offsets(), self.targets())],
+        }
+    }
+
+    /// For each of the [`Self::kept_edges`], one of the messages that go over it.
+    pub fn message_of_edges(&self) -> Vec<usize> {
+        let mut messages = vec![0; self.kept_edge_count()];
+        for (message, edge) in self.edge_of_messages().into_iter().enumerate() {
+            messages[edge] = message;
+        }
+        messages
+    }
+
+    /// For each message, its position among the [`Self::kept_edges`]. The messages are the entries of
+    /// [`Self::senders`], one list after the other.
+    pub fn edge_of_messages(&self) -> Vec<usize> {
         let Some(links) = self.links() else { return self.edge_of_arcs() };
         links.messages().flat_map(|messages| &messages.edges).map(|&edge| edge as usize).collect()
     }
@@ -150,6 +184,30 @@ impl Adjacency {
         (0..self.node_count() as u32).flat_map(|a| {
             self.neighbours(a as usize).iter().filter(move |&&b| a < b).map(move |&b| (a, b))
         })
+    }
+
+    /// The number of triangles that each node is a corner of.
+    pub fn triangles(&self) -> Vec<u64> {
+        // Each is found once, along edges towards higher degree, so that hubs stay cheap.
+        let nodes = self.node_count();
+        let rank = |node: usize| (self.degree(node), node);
+        let (mut starts, mut upward) = (vec![0], Vec::with_capacity(self.edge_count()));
+        for node in 0..nodes {
+            upward.extend(self.neighbours(node).iter().filter(|&&n| rank(n as usize) > rank(node)));
+            starts.push(upward.len());
+        }
+        let above =
+            |node: usize| upward[starts[node]..starts[node + 1]].iter().map(|&n: &u32| n as usize);
+        let (mut triangles, mut marked_by) = (vec![0u64; nodes], vec![usize::MAX; nodes]);
+        for a in 0..nodes {
+            above(a).for_each(|b| marked_by[b] = a);
+            for b in above(a) {
+                for c in above(b).filter(|&c| marked_by[c] == a) {
+                    [a, b, c].into_iter().for_each(|corner| triangles[corner] += 1);
+                }
+            }
+        }
+        triangles
     }
 
     /// For each entry of [`Self::targets`], its position in [`Self::edges`].

@@ -127,6 +127,9 @@ impl Catalog {
 
     /// `given` as a path, from the working folder or else from the data folder.
     fn existing(&self, given: &str) -> Option<PathBuf> {
+        if given == read::pipe::STDIN {
+            return Some(given.into());
+        }
         let inside = self.data_dir.as_ref().map(|folder| folder.join(given));
         [Some(given.into()), inside].into_iter().flatten().find(|path| path.exists())
     }

@@ -227,6 +227,15 @@ impl Dataset {
         self.columns(Side::Edge).iter().any(|column| column.kind() == crate::Kind::Numeric)
     }
 
+    /// Each node's value in the first categorical column, such as an atom's element; or none.
+    pub fn node_labels(&self, graph: &Graph) -> Vec<String> {
+        let first = self.columns(Side::Node).iter().find(|c| c.kind() == crate::Kind::Categorical);
+        let texts = |column: &Column| {
+            Vec::from_iter(graph.rows(Side::Node).map(|row| column.text(row).into_owned()))
+        };
+        first.map(texts).unwrap_or_default()
+    }
+
     /// The classes of the usable graphs: ascending, by number where all are numbers. Other tasks
     /// have none.
     pub fn classes(&self) -> &[String] {

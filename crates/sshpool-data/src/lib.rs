@@ -21,6 +21,7 @@ mod build;
 mod catalog;
 mod codes;
 mod column;
+mod confidence;
 mod config;
 mod dataset;
 #[cfg(feature = "download")]
@@ -32,6 +33,8 @@ mod export;
 mod features;
 mod folds;
 mod generate;
+#[doc(hidden)]
+pub mod hash;
 mod likeness;
 mod limits;
 mod links;
@@ -54,16 +57,17 @@ mod token;
 
 pub use adjacency::Adjacency;
 pub use audit::{Audit, ColumnSummary, RepeatedMolecule, Spread, Suggestion, TargetSummary};
-pub use build::{DatasetBuilder, GraphArrays, NewGraph};
+pub use build::{Cells, DatasetBuilder, GraphArrays, ManyGraphs, NamedColumn, NewGraph, Words};
 pub use catalog::{Catalog, Download, Source};
 pub use column::Kind;
+pub use confidence::{Conformal, Region, Reliability, Sharpness, Thresholds, blend_weights};
 pub use config::{DataConfig, KeepEdges, Reading, TaskKind};
 pub use dataset::{Dataset, Graph, Part};
 pub use error::{Error, Result};
 pub use export::{write_jsonl, write_tu};
 pub use features::{
-    DegreeOneHot, Encoded, EncodedGraph, FeatureConfig, FeatureEncoder, FeatureRows, Scaling,
-    Structural, Unseen,
+    DegreeOneHot, Encoded, EncodedGraph, FeatureConfig, FeatureEncoder, FeatureRows, Layout,
+    Scaling, Structural, Unseen,
 };
 pub use folds::{Folds, Split};
 pub use generate::BUILT_IN;

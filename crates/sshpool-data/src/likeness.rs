@@ -1,10 +1,11 @@
 //! Colour refinement: which graphs no message-passing model can tell apart.
 //!
-//! Model files hold [`EncodedGraph::digest`], so the hash must not change.
+//! Model files hold [`EncodedGraph::digest`], so it must not change.
 
 use crate::{
     Adjacency, Dataset, EncodedGraph, FeatureRows, Graph,
     column::{Side, Values},
+    hash::{mix, scramble},
 };
 
 /// Bounds the rounds of a huge graph, such as a long path, by its nodes and arcs.
@@ -40,10 +41,7 @@ impl EncodedGraph {
 
 /// `messages` has a colour for each of [`Adjacency::edge_of_messages`].
 fn refine(adjacency: &Adjacency, mut colours: Vec<u64>, messages: &[u64], rounds: usize) -> u64 {
-    let lists = match adjacency.links() {
-        Some(links) => links.messages().map(|all| (&all.offsets[..], &all.senders[..])).collect(),
-        None => vec![(adjacency.offsets(), adjacency.targets())],
-    };
+    let lists = adjacency.senders();
     let mut distinct = count_distinct(&colours);
     // The round that splits nothing is kept: it records how the final colours are joined.
     for _ in 0..rounds {
@@ -87,17 +85,4 @@ fn colours_of_features(rows: &FeatureRows) -> Vec<u64> {
 
 fn count_distinct(colours: &[u64]) -> usize {
     colours.iter().collect::<rustc_hash::FxHashSet<_>>().len()
-}
-
-/// Hashes an ordered pair, well enough that a sum of such hashes stands for a multiset.
-fn mix(a: u64, b: u64) -> u64 {
-    scramble(scramble(a).wrapping_add(b))
-}
-
-/// A step of the SplitMix64 generator.
-pub(crate) fn scramble(value: u64) -> u64 {
-    let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    value ^ value >> 31
 }

@@ -27,7 +27,7 @@ pub enum Error {
         what: String,
     },
     /// An observer stopped the fit before there was any model to keep.
-    #[error("stopped before the first epoch ended")]
+    #[error("stopped before the first epoch ended, or any other model was finished")]
     Stopped,
     /// The checkpoint is damaged, or is that of another fit.
     #[error("{}: {cause}", path.display())]

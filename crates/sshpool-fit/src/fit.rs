@@ -53,6 +53,7 @@ pub struct Fit {
 #[derive(Clone)]
 enum Part {
     AsSettingsSay,
+    WithoutTest,
     Fold(usize),
     Given(Split),
 }
@@ -103,6 +104,11 @@ impl Fit {
         self.set("train.epochs", epochs)
     }
 
+    /// Makes this many fits of the method into one model, which averages them.
+    pub fn ensemble(self, members: usize) -> Self {
+        self.set("model.ensemble", members)
+    }
+
     /// The seed of the weights, the batches and the dropout. It is 0 by default.
     pub fn seed(self, seed: u64) -> Self {
         self.set("study.seed", seed)
@@ -129,6 +135,11 @@ impl Fit {
     /// By default that is the data's own split, or else a stratified 80/10/10 one.
     pub fn split(self, split: Split) -> Self {
         Self { part: Part::Given(split), ..self }
+    }
+
+    /// Holds no test graphs back, for a model that is tested elsewhere. A tenth still validates.
+    pub fn without_test(self) -> Self {
+        Self { part: Part::WithoutTest, ..self }
     }
 
     /// Takes this fold, from 0, of the file that `study.splits` names.
@@ -238,6 +249,11 @@ impl Fit {
     ) -> Result<Split> {
         let fold = match &self.part {
             Part::Given(split) => return Ok(split.clone()),
+            Part::WithoutTest => {
+                let mut folds = Folds::without_test(graphs, draws.fold_seed)?;
+                warnings.append(&mut folds.warnings);
+                return Ok(folds.splits.remove(0));
+            }
             Part::Fold(fold) => {
                 require!(
                     Split,

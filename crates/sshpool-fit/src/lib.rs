@@ -26,6 +26,7 @@ mod check;
 mod config;
 mod error;
 mod fit;
+mod fitted;
 mod hierarchy;
 mod job;
 mod model;
@@ -38,13 +39,15 @@ pub use check::{Check, Trial};
 pub use config::{Auto, Change, Config, Epochs, PRESETS, Schedule, Settings, TrainConfig, preset};
 pub use error::{Error, Result};
 pub use fit::Fit;
-pub use job::{Fitted, Job, Refitted};
+pub use fitted::{Coverage, Fitted, MemberReport, Refitted, Trust};
+pub use job::Job;
 pub use model::Model;
 pub use observer::{Event, Observer, Stop};
 pub use sshpool_data::{
-    Dataset, DatasetBuilder, Epoch, GraphArrays, Metric, NewGraph, Scores, Split, Task, TaskKind,
+    Dataset, DatasetBuilder, Epoch, GraphArrays, Metric, NewGraph, Region, Scores, Split, Task,
+    TaskKind,
 };
-pub use sshpool_nn::{METHODS, Method, Prediction, Predictions};
+pub use sshpool_nn::{Explained, METHODS, Method, Prediction, Predictions};
 pub use sshpool_ops::with_threads;
 pub use training::StepOutput;
 pub use {burn, sshpool_data as data, sshpool_nn as nn};

@@ -1,9 +1,10 @@
 //! A fitted model, as a program uses it.
 
+use std::io::Read;
 use std::path::Path;
 
-use sshpool_data::{Catalog, Dataset, Scores, Source, Task};
-use sshpool_nn::{Classifier, Predictions};
+use sshpool_data::{Catalog, DataConfig, Dataset, DatasetBuilder, Scores, Source, Task};
+use sshpool_nn::{Classifier, Explained, Predictions};
 
 use crate::{Backend, Error, Result};
 
@@ -55,6 +56,17 @@ impl Model {
         Ok(self.0.predict(graphs)?)
     }
 
+    /// Like [`Self::predict`], with each prediction's interval or set at a level such as 0.9, and
+    /// whether its graph is unlike the training graphs.
+    pub fn predict_with_confidence(&self, graphs: &Dataset, level: f64) -> Result<Predictions> {
+        Ok(self.0.predict_with_confidence(graphs, level)?)
+    }
+
+    /// The prediction for the graph at this position, with what speaks for it and against it.
+    pub fn explain(&self, graphs: &Dataset, position: usize) -> Result<Explained> {
+        Ok(self.0.explain(graphs, position, None)?)
+    }
+
     /// Scores the model on the graphs that have a label and nodes. Having none is an error.
     ///
     /// [`Classifier::seen_in`] tells which of them it has learned from.
@@ -72,7 +84,7 @@ impl Model {
             let cause = format!("{} has no labelled graph with nodes to score", graphs.name());
             return Err(Error::Data(sshpool_data::Error::Invalid(cause)));
         }
-        Ok(task.scores(&targets, &found))
+        Ok(self.0.description().thresholds.scores(&*task, &targets, &found))
     }
 
     /// Reads graphs to predict on, giving each column the kind that it had in training.
@@ -88,8 +100,7 @@ impl Model {
         skip_bad: bool,
     ) -> Result<Box<dyn Iterator<Item = Result<Dataset>>>> {
         let description = self.0.description();
-        let mut config = description.data.clone();
-        (config.skip_bad, config.group_by) = (skip_bad, None);
+        let mut config = self.reading(skip_bad);
         if !targets.is_empty() {
             config.pick_targets(targets);
         }
@@ -102,6 +113,31 @@ impl Model {
                 Box::new(description.encoder.read(&path, &config)?.map(|chunk| Ok(chunk?)))
             }
         })
+    }
+
+    /// Like [`Self::read`], for JSON Lines or SMILES from a socket, say. Each chunk has the lines that
+    /// have arrived, so an answer never waits for a later one.
+    pub fn read_lines<R: Read>(
+        &self,
+        input: R,
+        skip_bad: bool,
+    ) -> impl Iterator<Item = Result<Dataset>> + use<R> {
+        self.0
+            .description()
+            .encoder
+            .read_lines(input, "the input", &self.reading(skip_bad))
+            .map(|chunk| Ok(chunk?))
+    }
+
+    /// A builder for graphs in memory to predict on, which reads them as the model's own were read.
+    pub fn builder(&self, skip_bad: bool) -> DatasetBuilder {
+        self.0.description().encoder.builder("the graphs", &self.reading(skip_bad))
+    }
+
+    fn reading(&self, skip_bad: bool) -> DataConfig {
+        let mut config = self.0.description().data.clone();
+        (config.skip_bad, config.group_by) = (skip_bad, None);
+        config
     }
 
     /// The model beneath, which also has its description and its traces.

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sshpool_data::{Metric, Scores, Target, Task, TaskKind, listed, most_probable};
+use sshpool_data::{Metric, Scores, Target, Task, TaskKind, listed};
 use sshpool_nn::Description;
 
 use crate::Job;
 
-/// A warning, from the predictions for the validation graphs. Test graphs must suggest no setting.
-pub fn neglected_classes(job: &Job, classes: &[String], valid: &[Vec<f32>]) -> Option<String> {
+/// A warning, from the classes that are decided on for the validation graphs. Test graphs must suggest no setting.
+pub fn neglected_classes(job: &Job, classes: &[String], valid: &[usize]) -> Option<String> {
     let label = |&graph: &usize| job.dataset.graphs()[graph].label();
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for class in job.split.train.iter().filter_map(label) {
@@ -16,7 +16,7 @@ pub fn neglected_classes(job: &Job, classes: &[String], valid: &[Vec<f32>]) -> O
     }
     let largest = *counts.values().max()?;
     let is_rare = |class: &str| counts.get(class).is_some_and(|count| 2 * count < largest);
-    let predicted = BTreeSet::from_iter(valid.iter().map(|row| &*classes[most_probable(row)]));
+    let predicted = BTreeSet::from_iter(valid.iter().map(|&class| &*classes[class]));
     let present = BTreeSet::from_iter(job.split.valid.iter().filter_map(label));
     let neglected = Vec::from_iter(present.difference(&predicted).filter(|class| is_rare(class)));
 
@@ -28,7 +28,8 @@ pub fn neglected_classes(job: &Job, classes: &[String], valid: &[Vec<f32>]) -> O
     let remedy = match job.config.train.class_weights {
         true => "not even with train.class_weights",
         false => {
-            "so accuracy flatters the model; try --set train.class_weights=true --metric balanced-accuracy"
+            "so accuracy flatters the model; try --set train.class_weights=true --metric balanced-accuracy, \
+             or with two classes --threshold f1"
         }
     };
     Some(format!("{subject} never predicted on the validation graphs, {remedy}"))

@@ -49,6 +49,24 @@ pub enum Event<'a> {
         /// All training graphs.
         graphs: usize,
     },
+    /// A model without epochs has come this far, in trees or in rounds.
+    #[non_exhaustive]
+    Rounds {
+        /// Those that are finished.
+        done: usize,
+        /// All of them.
+        all: usize,
+    },
+    /// The fit of an ensemble's member begins.
+    #[non_exhaustive]
+    Member {
+        /// Its method.
+        method: &'a str,
+        /// Its number, from 1.
+        member: usize,
+        /// The number of members.
+        members: usize,
+    },
     /// The fit goes on from a checkpoint.
     #[non_exhaustive]
     Resumed {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::wlsk::WlskConfig;
-use crate::{Error, Result};
+use crate::{Error, ForestConfig, Result};
 
 const COARSE_WIDTH: usize = 32;
 const HIERARCHIES: usize = 8;
@@ -81,6 +81,12 @@ pub struct ModelConfig {
     pub sugar: SugarConfig,
     /// The settings of `wlsk`.
     pub wlsk: WlskConfig,
+    /// The settings of `forest`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub forest: ForestConfig,
+    /// How many fits of the method the model holds and averages.
+    #[serde(skip_serializing_if = "is::<1>")]
+    pub ensemble: usize,
     /// The settings of methods of your own.
     pub extra: BTreeMap<String, Value>,
 }
@@ -194,6 +200,8 @@ impl Default for ModelConfig {
             size_percentile: 60,
             sugar: SugarConfig::default(),
             wlsk: WlskConfig::default(),
+            forest: ForestConfig::default(),
+            ensemble: 1,
             extra: BTreeMap::new(),
         }
     }
@@ -208,6 +216,8 @@ impl ModelConfig {
         table["coarse_width"] = json!(self.coarse_width);
         table["readout_dropout"] = json!(self.readout_dropout);
         table["hierarchies"] = json!(self.hierarchies);
+        table["forest"] = json!(self.forest);
+        table["ensemble"] = json!(self.ensemble);
         table
     }
 
@@ -232,6 +242,8 @@ impl ModelConfig {
         within("sugar.heads", self.sugar.heads, 1..=64)?;
         within("sugar.information", self.sugar.information, 0.0..=1000.0)?;
         within("sugar.step", self.sugar.step, 0.0001..=0.5)?;
+        within("ensemble", self.ensemble, 1..=100)?;
+        self.forest.validate().map_err(Error::Invalid)?;
         self.wlsk.validate().map_err(Error::Invalid)
     }
 }

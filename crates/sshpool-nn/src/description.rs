@@ -1,9 +1,11 @@
 //! The part of a model that is no tensor.
 
 use serde::{Deserialize, Serialize};
-use sshpool_data::{DataConfig, Dataset, FeatureEncoder, Multiclass, NumericTask, Task};
+use sshpool_data::{
+    DataConfig, Dataset, FeatureEncoder, Multiclass, NumericTask, Sharpness, Task, Thresholds,
+};
 
-use crate::{DataShape, ModelConfig, Seen};
+use crate::{DataShape, ModelConfig, Seat, Seen};
 
 /// All of a model but its weights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +31,18 @@ pub struct Description {
     /// The graphs that it learned from, unless they were not noted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
+    /// The models that it combines, unless it is a single one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Seat>,
+    /// What calibrates its probabilities.
+    #[serde(default, skip_serializing_if = "Sharpness::is_neutral")]
+    pub sharpness: Sharpness,
+    /// What turns them into decisions.
+    #[serde(default, skip_serializing_if = "Thresholds::is_empty")]
+    pub thresholds: Thresholds,
+    /// It was trained again on all graphs. Those two and its [`crate::Confidence`] are from before.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refitted: bool,
 }
 
 impl Description {
@@ -55,6 +69,10 @@ impl Description {
             classes,
             targets,
             seen: None,
+            members: Vec::new(),
+            sharpness: Sharpness::default(),
+            thresholds: Thresholds::default(),
+            refitted: false,
         }
     }
 

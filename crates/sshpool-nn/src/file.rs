@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Description, Elements, Error, Result, Tensors};
 
 /// Version 2 added `data.reading`, compressed tails, numeric targets, links, weights, names and
-/// graph columns. Version 1 just lacks them.
-const FORMAT_VERSION: u32 = 2;
+/// graph columns. Version 3 added members, calibration and confidence. Earlier ones just lack them.
+const FORMAT_VERSION: u32 = 3;
 /// One key only: safetensors writes several in no fixed order.
 const METADATA_KEY: &str = "sshpool";
 
@@ -33,26 +33,45 @@ pub(crate) fn fault(cause: impl Display) -> Error {
 }
 
 pub(crate) fn encode(description: &Description, tensors: &Tensors) -> Result<Vec<u8>> {
+    let metadata = Metadata { format_version: FORMAT_VERSION, description };
+    let json = serde_json::to_string(&metadata).map_err(fault)?;
+    serialise(tensors, Some(HashMap::from([(METADATA_KEY.into(), json)])))
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> Result<(Description, Tensors)> {
+    // A foreign file is to be called that, whatever its tensors hold.
+    opened(bytes)?;
+    Ok((description_in(bytes)?, tensors_from_bytes(bytes)?))
+}
+
+/// Tensors alone, as a checkpoint holds those of a finished member.
+pub fn tensors_to_bytes(tensors: &Tensors) -> Result<Vec<u8>> {
+    serialise(tensors, None)
+}
+
+/// The tensors of any safetensors file.
+pub fn tensors_from_bytes(bytes: &[u8]) -> Result<Tensors> {
+    let mut tensors = Tensors::new();
+    for (name, view) in opened(bytes)?.iter() {
+        let unreadable = || fault(format!("the tensor {name} does not hold finite 32-bit floats"));
+        let elements = elements_of(&view).ok_or_else(unreadable)?;
+        tensors.insert(name.into(), (view.shape().to_vec(), elements));
+    }
+    Ok(tensors)
+}
+
+fn opened(bytes: &[u8]) -> Result<SafeTensors<'_>> {
+    SafeTensors::deserialize(bytes)
+        .map_err(|cause| fault(format!("not a safetensors file, or cut off ({cause})")))
+}
+
+fn serialise(tensors: &Tensors, metadata: Option<HashMap<String, String>>) -> Result<Vec<u8>> {
     let encoded: Vec<_> = tensors.values().map(|(_, elements)| bytes_of(elements)).collect();
     let mut views = Vec::new();
     for ((name, (shape, _)), (dtype, bytes)) in tensors.iter().zip(&encoded) {
         views.push((name, TensorView::new(*dtype, shape.clone(), bytes).map_err(fault)?));
     }
-    let metadata = Metadata { format_version: FORMAT_VERSION, description };
-    let json = serde_json::to_string(&metadata).map_err(fault)?;
-    safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), json)]))).map_err(fault)
-}
-
-pub(crate) fn decode(bytes: &[u8]) -> Result<(Description, Tensors)> {
-    let file = SafeTensors::deserialize(bytes)
-        .map_err(|cause| fault(format!("not a safetensors file, or cut off ({cause})")))?;
-    let (description, mut tensors) = (description_in(bytes)?, Tensors::new());
-    for (name, view) in file.iter() {
-        let unreadable = || fault(format!("the tensor {name} does not hold finite 32-bit floats"));
-        let elements = elements_of(&view).ok_or_else(unreadable)?;
-        tensors.insert(name.into(), (view.shape().to_vec(), elements));
-    }
-    Ok((description, tensors))
+    safetensors::serialize(views, metadata).map_err(fault)
 }
 
 fn description_in(bytes: &[u8]) -> Result<Description> {
@@ -71,6 +90,9 @@ fn description_in(bytes: &[u8]) -> Result<Description> {
     let has_task = targets.as_ref().map_or(classes.len() > 1, |task| task.is_sound());
     if !has_task || !shape.suits(encoder, description.task().outputs()) {
         return Err(fault("its metadata is damaged: the features, classes and sizes disagree"));
+    }
+    if !description.sharpness.is_sound() || !description.thresholds.suit(&*description.task()) {
+        return Err(fault("its metadata is damaged: the calibration does not suit the task"));
     }
     Ok(description)
 }

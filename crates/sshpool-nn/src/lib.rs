@@ -18,7 +18,9 @@
 #![warn(missing_docs)]
 
 mod architecture;
+mod attribution;
 mod classifier;
+mod confidence;
 mod config;
 pub mod conv;
 mod description;
@@ -42,20 +44,27 @@ mod weights;
 pub mod wlsk;
 
 pub use architecture::Architecture;
-pub use classifier::{Classifier, Predictions};
+pub use attribution::{Aim, Attributions};
+pub use classifier::{Classifier, Explained, Predictions};
+pub use confidence::{Confidence, Example};
 pub use config::{ConvKind, ModelConfig, Readout, SelectKind, SugarConfig};
 pub use description::Description;
 pub use error::{Error, Result};
+#[doc(hidden)]
+pub use file::{tensors_from_bytes, tensors_to_bytes};
 pub use graph::{Batch, Edges, GraphBatch, Messages, Prepared, Sample, SparseRows};
 pub use init::{Init, Random};
-pub use method::{Method, Uses};
+pub use method::{Method, Uses, Workload};
 pub use model::METHODS;
 pub use needs::Needs;
 pub use network::{AnyNetwork, Network, Output};
 pub use pass::{LevelTrace, Pass, Trace};
-pub use predictor::{Examples, Lesson, Model, NetworkTrainer, Prediction, Predictor};
+pub use predictor::{
+    Ensemble, Examples, Lesson, Member, Model, NetworkTrainer, Prediction, Predictor, Seat, Turn,
+};
 pub use seen::Seen;
 pub use shape::DataShape;
+pub use sshpool_forest::{ForestConfig, Likeness, Substructure};
 pub use tensors::{Elements, Tensors};
 pub use weights::{Weights, replace_weights, weights_of};
 pub use wlsk::WlskConfig;

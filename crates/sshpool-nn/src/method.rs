@@ -3,17 +3,20 @@
 use serde_json::{Value, json};
 use sshpool_data::{Dataset, DegreeOneHot, FeatureConfig, FeatureEncoder};
 
+use sshpool_forest::{Forest, ForestConfig};
+
 use crate::model::stack::Stacked;
 use crate::needs::{Footprint, footprints};
 use crate::network::WithGraphColumns;
 use crate::pool::Stackable;
 use crate::wlsk::{Wlsk, WlskConfig};
 use crate::{
-    AnyNetwork, Architecture, ConvKind, DataShape, Description, Error, Init, Model, ModelConfig,
-    Result, architecture,
+    AnyNetwork, Architecture, ConvKind, DataShape, Description, Ensemble, Error, Init, METHODS,
+    Model, ModelConfig, Result, Seat, architecture,
 };
 
 type Build = fn(&ModelConfig, &DataShape, &mut Init) -> AnyNetwork;
+type Company = fn(&Description, Workload) -> Vec<Seat>;
 type Features = fn(&FeatureConfig, &ModelConfig) -> FeatureConfig;
 
 /// A way to classify graphs, under the name that `--model` takes.
@@ -39,6 +42,8 @@ pub struct Method {
     uses: fn(&ModelConfig) -> Uses,
     /// The keys among its settings that the values of others leave without effect.
     idle_keys: fn(&ModelConfig) -> &'static [&'static str],
+    /// Chooses its members, if they are of other methods.
+    company: Option<Company>,
 }
 
 /// What a method makes of graphs that are more than simple. A fit warns of all else that they have.
@@ -60,32 +65,65 @@ impl Uses {
     pub const EDGES: Self = Self { links: false, ..Self::ALL };
 }
 
+/// The size of a fit.
+#[derive(Clone, Copy, Debug)]
+pub struct Workload {
+    /// The training graphs.
+    pub graphs: usize,
+    /// Their nodes and edges, times a network's epochs.
+    pub visits: usize,
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Make {
     /// A network from the whole `[model]` table.
-    FromConfig(Build),
-    /// Any model, from settings of its own.
-    FromSettings(fn(&ModelConfig, &DataShape, &mut Init) -> Result<Model>),
+    Config(Build),
+    /// A network from settings of its own.
+    Settings(fn(&ModelConfig, &DataShape, &mut Init) -> Result<AnyNetwork>),
+    /// A model that is no network.
+    Described(fn(&Description) -> Model),
 }
 
 impl Method {
     /// The Weisfeiler-Lehman kernel.
     pub(crate) const WLSK: Self = Self {
         name: "wlsk",
-        make: Make::FromSettings(|_, shape, _| Ok(Model::Kernel(Wlsk::untrained(shape.classes)))),
+        make: Make::Described(|of| Model::Kernel(Wlsk::untrained(of.shape.classes))),
         settings: || json!({ "wlsk": WlskConfig::default() }),
-        train_keys: Some(&["class_weights", "metric"]),
+        train_keys: Some(&["class_weights", "metric", "calibrate", "threshold", "time_budget"]),
         features: labels_or_degrees,
         footprint: footprints::WLSK,
         runs_on_host: true,
         uses: |_| Uses { graph_columns: false, ..Uses::ALL },
         idle_keys: |_| &[],
+        company: None,
     };
+
+    /// Trees on counted substructures.
+    pub(crate) const FOREST: Self = Self {
+        name: "forest",
+        make: Make::Described(|Description { model, encoder, shape, .. }| {
+            Model::Forest(Box::new(Forest::new(
+                model.forest.clone(),
+                encoder.layout(),
+                shape.classes,
+            )))
+        }),
+        settings: || json!({ "forest": ForestConfig::default() }),
+        features: without_structure,
+        uses: |_| Uses::ALL,
+        ..Self::WLSK
+    };
+
+    /// This network's method, in the company of others that share its features and settings.
+    pub(crate) const fn with_company(self, company: Company, settings: fn() -> Value) -> Self {
+        Self { company: Some(company), settings, ..self }
+    }
 
     /// A network with the settings `S`, which reads node features, but no edge features.
     pub const fn of<S: Architecture>(name: &'static str) -> Self {
-        let make = Make::FromSettings(|config, shape, init| {
-            Ok(Model::Network(architecture::read::<S>(config)?.build(shape, init)))
+        let make = Make::Settings(|config, shape, init| {
+            Ok(architecture::read::<S>(config)?.build(shape, init))
         });
         Self::network(name, make, architecture::table::<S>)
     }
@@ -118,7 +156,7 @@ impl Method {
 
     /// Like [`Self::of`], for a network that may read all of `[model]`. No key counts as unread.
     pub const fn new(name: &'static str, build: Build) -> Self {
-        Self::network(name, Make::FromConfig(build), || ModelConfig::default().in_full())
+        Self::network(name, Make::Config(build), || ModelConfig::default().in_full())
     }
 
     const fn network(name: &'static str, make: Make, settings: fn() -> Value) -> Self {
@@ -134,6 +172,7 @@ impl Method {
             runs_on_host: false,
             uses: |_| Uses::EDGES,
             idle_keys: |_| &[],
+            company: None,
         }
     }
 
@@ -178,9 +217,9 @@ impl Method {
         self.runs_on_host
     }
 
-    /// Whether this is the graph kernel. [`crate::Predictor`] makes asking needless.
+    /// Whether it has no network, as the kernel and the forest. [`crate::Predictor`] makes asking needless.
     pub fn is_kernel(&self) -> bool {
-        self.name == Self::WLSK.name && self.runs_on_host
+        self.runs_on_host
     }
 
     /// The part of the `[model]` table that it reads, with its defaults.
@@ -198,6 +237,7 @@ impl Method {
     /// Outside `[model]` and `[train]` the answer is yes; [`Self::features`] knows more.
     pub fn reads(&self, key: &str) -> bool {
         match key.split_once('.') {
+            Some(("model", "ensemble")) => true,
             Some(("model", rest)) => holds(&self.settings(), rest),
             Some(("train", rest)) => self.train_keys.is_none_or(|keys| keys.contains(&rest)),
             _ => true,
@@ -228,9 +268,36 @@ impl Method {
         Ok(if self.uses(config).graph_columns { encoder } else { encoder.without_graph_columns() })
     }
 
+    /// The members that a fit of this size is to have, for [`Description::members`]; none if it is
+    /// a single model.
+    pub fn members(&self, description: &Description, workload: Workload) -> Vec<Seat> {
+        match (self.company, description.model.ensemble) {
+            (Some(company), _) => company(description, workload),
+            (None, 1) => Vec::new(),
+            (None, count) => (0..count).map(|copy| Seat::new(self.name, copy)).collect(),
+        }
+    }
+
     /// A new model, for its [`crate::Predictor`] to fit or to load.
     pub fn untrained(&self, description: &Description, init: &mut Init) -> Result<Model> {
-        self.make(&description.model, &description.shape, init)
+        description.model.validate()?;
+        if description.members.is_empty() {
+            return self.single(description, init);
+        }
+        let mut members = Vec::new();
+        for seat in &description.members {
+            let method =
+                if seat.method == self.name { *self } else { Self::find(METHODS, &seat.method)? };
+            members.push((seat.clone(), method.single(description, init)?));
+        }
+        Ok(Model::Ensemble(Ensemble::new(members, description.encoder.layout())?))
+    }
+
+    fn single(&self, description: &Description, init: &mut Init) -> Result<Model> {
+        match self.make {
+            Make::Described(make) => Ok(make(description)),
+            _ => Ok(Model::Network(self.build(&description.model, &description.shape, init)?)),
+        }
     }
 
     /// A new network. It is an error if the method has none.
@@ -240,25 +307,16 @@ impl Method {
         shape: &DataShape,
         init: &mut Init,
     ) -> Result<AnyNetwork> {
-        match self.make(config, shape, init)? {
-            Model::Network(network) => Ok(network),
-            _ => Err(Error::Invalid(format!("{} is no network", self.name))),
-        }
-    }
-
-    fn make(&self, config: &ModelConfig, shape: &DataShape, init: &mut Init) -> Result<Model> {
         config.validate()?;
         init.try_build_named(self.name, |init| {
-            let model = match self.make {
-                Make::FromConfig(build) => Model::Network(build(config, shape, init)),
-                Make::FromSettings(make) => make(config, shape, init)?,
-            };
-            Ok(match model {
-                Model::Network(inner) => {
-                    Model::Network(WithGraphColumns::around(inner, shape, init))
+            let network = match self.make {
+                Make::Config(build) => build(config, shape, init),
+                Make::Settings(build) => build(config, shape, init)?,
+                Make::Described(_) => {
+                    return Err(Error::Invalid(format!("{} is no network", self.name)));
                 }
-                other => other,
-            })
+            };
+            Ok(WithGraphColumns::around(network, shape, init))
         })?
     }
 }
@@ -277,6 +335,13 @@ fn holds(table: &Value, key: &str) -> bool {
 fn with_edge_features(wanted: &FeatureConfig, usable: bool) -> FeatureConfig {
     let mut features = wanted.clone();
     features.edges &= usable;
+    features
+}
+
+/// The forest has statistics of its own.
+fn without_structure(wanted: &FeatureConfig, _: &ModelConfig) -> FeatureConfig {
+    let mut features = wanted.clone();
+    features.structure.clear();
     features
 }
 

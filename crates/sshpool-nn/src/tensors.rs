@@ -25,6 +25,30 @@ pub enum Elements {
     Bytes(Vec<u8>),
 }
 
+/// One tensor of bytes.
+pub(crate) fn named_bytes(name: &str, bytes: Vec<u8>) -> Tensors {
+    Tensors::from([(name.into(), (vec![bytes.len()], Elements::Bytes(bytes)))])
+}
+
+/// The tensor of bytes with this name.
+pub(crate) fn bytes_in<'a>(tensors: &'a Tensors, name: &str) -> Result<&'a [u8]> {
+    match tensors.get(name) {
+        Some((_, Elements::Bytes(bytes))) => Ok(bytes),
+        _ => Err(Error::Invalid(format!("the tensor {name} is missing"))),
+    }
+}
+
+/// Takes out the tensors whose names start with `prefix`, and that from their names.
+pub(crate) fn take_under(tensors: &mut Tensors, prefix: &str) -> Tensors {
+    let taken = tensors.extract_if(.., |name, _| name.starts_with(prefix));
+    taken.map(|(name, tensor)| (name[prefix.len()..].to_owned(), tensor)).collect()
+}
+
+/// The reverse of [`take_under`].
+pub(crate) fn put_under(tensors: &mut Tensors, prefix: &str, more: Tensors) {
+    tensors.extend(more.into_iter().map(|(name, tensor)| (format!("{prefix}{name}"), tensor)));
+}
+
 /// Every parameter of a module.
 pub(crate) fn tensors_of(module: &impl Module) -> Tensors {
     let mut discrete = Discrete::default();

@@ -43,6 +43,7 @@ mod loss;
 mod norm;
 mod pattern;
 mod portable;
+mod recompute;
 mod segment;
 mod select;
 mod simd;
@@ -69,6 +70,7 @@ pub use fault::{DeviceFault, catch_device_fault};
 pub use loss::cross_entropy;
 pub use norm::{batch_norm, batch_norm_with, layer_norm, unit_rows};
 pub use pattern::Pattern;
+pub use recompute::normalised_layers;
 pub use segment::{neighbourhood_max, segment_max, segment_mean, segment_softmax, segment_sum};
 pub use select::{Selection, select};
 pub use sparse::{

@@ -420,3 +420,20 @@ fn inputs_of_another_element_type_or_device_are_refused() {
         }
     }
 }
+
+#[test]
+fn recomputed_layers_are_the_three_operations_in_turn() {
+    use Activation::{Identity, Relu};
+
+    let vectors = |all: &[Tensor<2>]| [3, 4, 5].map(|at| all[at].clone().reshape([-1]));
+    let lean = |all: &[Tensor<2>]| {
+        normalised_layers(&all[0], [&all[1], &all[2]], vectors(all).each_ref(), Relu).0
+    };
+    let plain = |all: &[Tensor<2>]| {
+        let [scale, shift, bias] = vectors(all);
+        let (hidden, _) =
+            batch_norm(&linear(&all[0], &all[1], None, Identity), &scale, &shift, Relu);
+        linear(&hidden, &all[2], Some(&bias), Relu)
+    };
+    check(&[[30, 7], [7, 20], [20, 5], [1, 20], [1, 20], [1, 5]], &lean, &plain);
+}

@@ -8,7 +8,7 @@ use sshpool_data::summary::distinct;
 use sshpool_data::{TaskKind, spreadsheet_safe};
 
 use crate::results::{Cell, Results};
-use crate::{Result, most_probable, store};
+use crate::{Result, store};
 
 /// The first columns. The last holds the class, or the only target of a regression.
 pub(crate) const COLUMNS: [&str; 6] = ["dataset", "model", "repeat", "fold", "graph", PREDICTION];
@@ -42,7 +42,7 @@ fn write_cell(
         for (&graph, row) in outer.fold.split.test.iter().zip(&body.test_probabilities) {
             let id = spreadsheet_safe(&data.ids[graph]);
             let prediction = match data.task {
-                TaskKind::Multiclass => spreadsheet_safe(&data.classes[most_probable(row)]),
+                TaskKind::Multiclass => spreadsheet_safe(&data.classes[body.thresholds.class(row)]),
                 _ if names == [PREDICTION] => row[0].to_string().into(),
                 _ => "".into(),
             };

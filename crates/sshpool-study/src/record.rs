@@ -125,6 +125,8 @@ pub(crate) struct FitBody {
     pub valid_loss: Vec<f32>,
     pub valid_accuracy: Vec<f32>,
     pub test_probabilities: Vec<Vec<f32>>,
+    #[serde(default, skip_serializing_if = "sshpool_data::Thresholds::is_empty")]
+    pub thresholds: sshpool_data::Thresholds,
 }
 
 /// The value of every metric, where it is defined.

@@ -219,7 +219,7 @@ fn record(
         } else if !rows.iter().flatten().all(|probability| probability.is_finite()) {
             Err(format!("a {part} probability is not a finite number"))
         } else {
-            Ok(task.scores(&data.targets_of(graphs), rows))
+            Ok(outcome.thresholds.scores(&*task, &data.targets_of(graphs), rows))
         }
     };
     let curve = |name: &str, value: fn(&Epoch) -> f64| {
@@ -265,6 +265,7 @@ fn record(
             valid_loss,
             valid_accuracy,
             test_probabilities: outcome.test_probabilities,
+            thresholds: outcome.thresholds,
         },
     ))
 }

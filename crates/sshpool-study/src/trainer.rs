@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sshpool_data::{Dataset, Epoch, Split};
+use sshpool_data::{Dataset, Epoch, Split, Thresholds};
 
 use crate::StudySpec;
 
@@ -35,14 +35,10 @@ pub trait Trainer: Sync {
         Ok(spec.clone())
     }
 
-    /// Whether a dotted key matters to `model`. A grid over one that does not is a single fit.
-    fn reads(&self, _model: &str, _key: &str) -> bool {
+    /// Whether a dotted key matters to `model` under its resolved `config`. A grid over one that does
+    /// not is a single fit.
+    fn reads_under(&self, _model: &str, _config: &serde_json::Value, _key: &str) -> bool {
         true
-    }
-
-    /// Like [`Self::reads`], for a model whose resolved `config` decides which keys matter.
-    fn reads_under(&self, model: &str, _config: &serde_json::Value, key: &str) -> bool {
-        self.reads(model, key)
     }
 
     /// Trains on `job.split.train`, chooses the epoch on `job.split.valid`, and predicts.
@@ -84,6 +80,8 @@ pub struct FitOutcome {
     pub valid_probabilities: Vec<Vec<f32>>,
     /// The same for `split.test`.
     pub test_probabilities: Vec<Vec<f32>>,
+    /// What turns those into classes.
+    pub thresholds: Thresholds,
     /// Mean number of non-empty clusters per graph, at each level.
     pub live_clusters: Vec<f64>,
     /// Mean cosine similarity of a graph's node features: before pooling, then after each level.

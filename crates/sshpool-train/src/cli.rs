@@ -12,7 +12,8 @@ Examples:
   sshpool-train                                    train on built-in data
   sshpool-train --dataset mine.jsonl --out run     train on your own graphs
   sshpool-train --dataset assay.csv --target pIC50 --group-by scaffold
-  sshpool-train predict run/model.safetensors --dataset new.jsonl
+  sshpool-train --dataset mine.jsonl --model auto  the best answer, without tuning
+  sshpool-train predict run/model.safetensors --dataset new.jsonl --confidence 0.9
   sshpool-train cv --dataset PROTEINS --model sshpool,gin --folds 10
   sshpool-train preset default > mine.toml         start a config of your own";
 
@@ -35,8 +36,8 @@ enum Command {
     /// Write each graph's prediction as CSV
     Predict(predict::Options),
     /// Write each graph's vector as CSV
-    Embed(predict::Options),
-    /// Draw the hierarchy that a model builds for one graph, as an HTML page
+    Embed(predict::RowOptions),
+    /// Show the reasons for one graph's prediction, and its hierarchy, as an HTML page
     Explain(explain::Options),
     /// Say what a data set holds, and what is odd about it
     Inspect(inspect::Options),
@@ -52,7 +53,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-fn definition(methods: &[Method]) -> clap::Command {
+pub fn definition(methods: &[Method]) -> clap::Command {
     let built_in: Vec<_> =
         BACKENDS.iter().filter(|kind| kind.is_built_in()).map(|kind| kind.name).collect();
     let models: Vec<_> = methods.iter().map(Method::name).collect();
@@ -70,14 +71,16 @@ fn definition(methods: &[Method]) -> clap::Command {
 
 /// Runs the command that this process was given.
 pub fn run(methods: &[Method]) -> Result<()> {
-    let cli =
-        Cli::from_arg_matches(&definition(methods).get_matches()).unwrap_or_else(|e| e.exit());
+    let own_name = crate::invocation::program().unwrap_or("sshpool-train".into()).into_os_string();
+    let words = [own_name].into_iter().chain(crate::invocation::arguments());
+    let cli = Cli::from_arg_matches(&definition(methods).get_matches_from(words))
+        .unwrap_or_else(|e| e.exit());
     crate::signals::listen();
     match cli.command.unwrap_or(Command::Train(cli.train)) {
         Command::Train(options) => train::run(&options, methods),
         Command::Cv(options) => cv::run(&options, methods),
-        Command::Predict(options) => predict::run(&options, predict::Product::Predictions, methods),
-        Command::Embed(options) => predict::run(&options, predict::Product::Vectors, methods),
+        Command::Predict(options) => predict::run(&options, methods),
+        Command::Embed(options) => predict::embed(&options, methods),
         Command::Explain(options) => explain::run(&options, methods),
         Command::Inspect(options) => inspect::run(&options, methods),
         Command::Report(options) => report::run(options),

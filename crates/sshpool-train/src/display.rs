@@ -1,6 +1,8 @@
 //! A fit's progress: Burn's live display on a terminal, and plain lines elsewhere.
 
 use std::io::{IsTerminal, stderr, stdin, stdout};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use burn::train::metric::{AccuracyMetric, LossMetric};
 use burn::train::renderer::tui::TuiMetricsRendererWrapper as Screen;
@@ -16,7 +18,7 @@ use crate::{signals, terminal};
 /// never with JSON.
 pub fn shown(fit: Fit, task: TaskKind, json: bool) -> Fit {
     let has_screen = !json && stdout().is_terminal() && stdin().is_terminal() && can_redraw();
-    let fit = fit.observer(Lines { has_screen });
+    let fit = fit.observer(Lines { has_screen, last_line: Mutex::new(Instant::now()) });
     if !has_screen {
         return fit;
     }
@@ -47,17 +49,34 @@ pub fn show_download(download: &Download) {
     }
 }
 
+/// A model without epochs tells of its progress no more often than this.
+const QUIET: Duration = Duration::from_secs(3);
+
 struct Lines {
     has_screen: bool,
+    last_line: Mutex<Instant>,
 }
 
 impl Observer for Lines {
     fn hear(&self, event: &Event) {
-        if matches!(event, Event::Epoch { .. } | Event::Resumed { .. }) {
+        if matches!(
+            event,
+            Event::Epoch { .. } | Event::Resumed { .. } | Event::Member { member: 2.., .. }
+        ) {
             signals::wait_to_save("the best model so far");
         }
         match *event {
             Event::Resumed { epoch, .. } => note(format_args!("resuming after epoch {epoch}")),
+            Event::Member { method, member, members, .. } => {
+                note(format_args!("member {member}/{members}: {method}"))
+            }
+            Event::Rounds { done, all, .. } => {
+                let mut last_line = self.last_line.lock().expect("nothing panics with it");
+                if last_line.elapsed() >= QUIET {
+                    note(format_args!("{}% done", 100 * done / all));
+                    *last_line = Instant::now();
+                }
+            }
             Event::Note(text) => note(text),
             Event::Warning(text) => warn_all([text]),
             Event::Steps { .. } if self.has_screen => terminal::let_ctrl_c_through(),

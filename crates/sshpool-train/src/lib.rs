@@ -11,19 +11,32 @@ mod display;
 mod epoch_axis;
 mod explain;
 mod harmless;
+mod invocation;
+#[cfg(test)]
+mod manual;
 mod options;
 mod output;
 mod scores;
 mod signals;
 mod terminal;
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+#[doc(hidden)]
+pub use explain::{explanation, render};
 /// The allocator of the `sshpool-train` binary. The system's returns large blocks to the kernel,
 /// and training then faults them back in at every step.
 pub use mimalloc::MiMalloc as Allocator;
 use sshpool_nn::Method;
+
+/// Like [`main`], once, for the words of a script that an interpreter runs.
+pub fn main_of_script(script: PathBuf, arguments: Vec<OsString>, methods: &[Method]) -> ExitCode {
+    invocation::set(script, arguments);
+    main(methods)
+}
 
 /// Runs the command that this process was given, with these methods behind `--model`.
 pub fn main(methods: &[Method]) -> ExitCode {

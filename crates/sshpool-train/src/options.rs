@@ -105,6 +105,15 @@ pub struct FitOptions {
     /// What chooses epochs and configs: accuracy, balanced-accuracy, f1, auc, ap, rmse, mae, r2 or loss
     #[arg(long)]
     metric: Option<Metric>,
+    /// Average this many fits of the method, in one model
+    #[arg(long, value_name = "N")]
+    ensemble: Option<usize>,
+    /// End each model's training after about this long, with what there is by then
+    #[arg(long, value_name = "SECONDS")]
+    time_budget: Option<f64>,
+    /// Choose the probability that decides for a rare class on validation graphs, by f1 or balanced-accuracy
+    #[arg(long, value_name = "METRIC")]
+    threshold: Option<Metric>,
     /// A file of fixed folds, or for `cv` a folder with one for each data set
     #[arg(long, value_name = "FILE")]
     splits: Option<String>,
@@ -130,6 +139,9 @@ impl FitOptions {
         let mut settings = self.config.settings(methods)?;
         set_if_given(&mut settings, "backend", self.backend.map(|backend| backend.to_string()))?;
         set_if_given(&mut settings, "train.epochs", self.epochs)?;
+        set_if_given(&mut settings, "model.ensemble", self.ensemble)?;
+        set_if_given(&mut settings, "train.time_budget", self.time_budget)?;
+        set_if_given(&mut settings, "train.threshold", self.threshold)?;
         set_if_given(&mut settings, "study.metric", self.metric)?;
         set_if_given(&mut settings, "study.splits", self.splits.as_ref())?;
         set_if_given(&mut settings, "study.seed", self.seed)?;

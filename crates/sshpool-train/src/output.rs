@@ -99,8 +99,10 @@ pub fn open_and_name(backend: Backend) -> Result<Device> {
 
 /// The command that began this process, as a shell would take it.
 pub fn command_line() -> String {
-    let words: Vec<_> =
-        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<_> = crate::invocation::arguments()
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     let words = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
     format!("sshpool-train {words}").trim_end().into()
 }

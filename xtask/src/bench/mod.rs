@@ -5,6 +5,7 @@ mod limits;
 mod measure;
 mod own;
 mod peers;
+mod service;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -20,7 +21,7 @@ use crate::tools::{binary, dataset, output, splits};
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 19] = [
+const SECTIONS: [(&str, Section); 21] = [
     ("epoch", peers::epoch),
     ("wide", peers::wide),
     ("threads", own::threads),
@@ -40,6 +41,8 @@ const SECTIONS: [(&str, Section); 19] = [
     ("matrices", peers::matrices),
     ("directed", own::directed),
     ("gpu", own::gpu),
+    ("service", service::lines),
+    ("python", service::python),
 ];
 
 const DATASETS: [&str; 3] = ["PROTEINS", "DD", "IMDB-BINARY"];

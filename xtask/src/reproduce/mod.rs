@@ -28,8 +28,6 @@ struct Study {
     against: &'static [&'static str],
     /// A table that needs the study's folder.
     from_reports: Option<FromReports>,
-    /// Likewise a CSV file, for scores that are no accuracies.
-    csv: Option<FromReports>,
 }
 
 /// Takes the JSON report against each of [`Study::against`].
@@ -40,12 +38,11 @@ const PLAIN: Study = Study {
     on_fixed_folds: false,
     scored: &[],
     plot: None,
-    against: &["sshpool"],
+    against: &[],
     from_reports: None,
-    csv: None,
 };
 
-const STUDIES: [Study; 10] = [
+const STUDIES: [Study; 11] = [
     Study { name: "table2", ..PLAIN },
     Study {
         name: "depth",
@@ -56,6 +53,7 @@ const STUDIES: [Study; 10] = [
     Study {
         name: "smoothing",
         plot: Some("similarity"),
+        against: &["sshpool"],
         from_reports: Some(tables::similarity),
         ..PLAIN
     },
@@ -63,19 +61,15 @@ const STUDIES: [Study; 10] = [
     Study {
         name: "controls",
         on_fixed_folds: true,
+        against: &["sshpool"],
         from_reports: Some(tables::paired_tests),
         ..PLAIN
     },
     Study { name: "rivals", on_fixed_folds: true, ..PLAIN },
     Study { name: "contraction", on_fixed_folds: true, ..PLAIN },
-    Study {
-        name: "poolers",
-        against: &poolers::CONTROLS,
-        from_reports: Some(poolers::table),
-        csv: Some(poolers::csv),
-        ..PLAIN
-    },
-    Study { name: "far", from_reports: Some(tables::paired_tests), ..PLAIN },
+    Study { name: "best", on_fixed_folds: true, ..PLAIN },
+    Study { name: "poolers", against: &poolers::CONTROLS, ..PLAIN },
+    Study { name: "far", against: &["sshpool"], from_reports: Some(tables::paired_tests), ..PLAIN },
     Study { name: "ablation", scored: &["--validation"], ..PLAIN },
 ];
 
@@ -143,19 +137,21 @@ impl Study {
     }
 
     fn publish(&self, binary: &Path, folder: &Path) -> Result<()> {
-        let file = root().join("docs/results/scores.csv");
+        let file = manual().join("results/scores.csv");
         let mut scores = Scores::parse(&fs::read_to_string(&file)?)?;
         let against = |model: &&str| json(report(binary, folder).args(["--against", model]));
-        let reports = match self.from_reports {
-            Some(_) => self.against.iter().map(against).collect::<Result<Vec<_>>>()?,
-            None => vec![json(&mut report(binary, folder))?],
+        let reports = match self.against {
+            [] => vec![json(&mut report(binary, folder))?],
+            models => models.iter().map(against).collect::<Result<Vec<_>>>()?,
         };
-        match self.csv {
-            Some(csv) => {
-                write(&file.with_file_name(format!("{}.csv", self.name)), &csv(&reports)?)?
-            }
-            None => scores.take_in(self.name, &self.scores(binary, folder, &reports[0])?)?,
+        // Its scores are not all accuracies, so they have a file of their own.
+        if self.name == "poolers" {
+            let file = file.with_file_name("poolers.csv");
+            let csv = poolers::csv(&fs::read_to_string(&file)?, &reports)?;
+            write(&file, &csv)?;
+            return fill("poolers", &poolers::table(&csv)?);
         }
+        scores.take_in(self.name, &self.scores(binary, folder, &reports[0])?)?;
         write(&file, &scores.to_csv()?)?;
         tables::from_scores(&scores).iter().try_for_each(|(name, table)| fill(name, table))?;
         if let Some(table) = self.from_reports {
@@ -191,9 +187,13 @@ fn json(command: &mut Command) -> Result<Value> {
     Ok(output(command.arg("--json"))?.parse()?)
 }
 
+fn manual() -> PathBuf {
+    root().join("docs/reference")
+}
+
 /// Puts a table between its two marks in the manual.
 fn fill(name: &str, table: &str) -> Result<()> {
-    let file = root().join(if name == "ablation" { "docs/model.md" } else { "docs/results.md" });
+    let file = manual().join(if name == "ablation" { "model.md" } else { "results.md" });
     let (page, mark) = (fs::read_to_string(&file)?, format!("<!-- {name} -->\n"));
     let missing = || format!("{} has no {mark}with an end", file.display());
     let (before, rest) = page.split_once(&mark).with_context(missing)?;
@@ -207,9 +207,11 @@ fn write(path: &Path, text: &str) -> Result<()> {
 
 #[test]
 fn the_manuals_tables_are_those_of_the_committed_scores() {
-    let read = |name: &str| fs::read_to_string(root().join("docs").join(name)).unwrap();
+    let read = |name: &str| fs::read_to_string(manual().join(name)).unwrap();
     let pages = read("results.md") + &read("model.md");
-    for (name, table) in tables::from_scores(&Scores::parse(&read("results/scores.csv")).unwrap()) {
+    let tables = tables::from_scores(&Scores::parse(&read("results/scores.csv")).unwrap());
+    let poolers = ("poolers", poolers::table(&read("results/poolers.csv")).unwrap());
+    for (name, table) in tables.into_iter().chain([poolers]) {
         assert!(
             pages.contains(&format!("<!-- {name} -->\n{table}<!-- end -->")),
             "{name}:\n{table}"

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use sshpool_data::summary::{distinct, mean};
+use sshpool_data::summary::{distinct, mean, ranks};
 
 use super::tables::{list, markdown, number, text};
 
@@ -11,61 +11,87 @@ pub const CONTROLS: [&str; 2] = ["stack-none", "stack-random"];
 const MARKS: [[&str; 2]; 2] = [["N", "n"], ["R", "r"]];
 const SIGNIFICANT: f64 = 0.05;
 
-/// One pooler on one data set.
-struct Cell<'a> {
-    dataset: &'a str,
-    model: &'a str,
-    metric: &'a str,
+/// One pooler on one data set: a row of the CSV file.
+struct Cell {
+    dataset: String,
+    model: String,
+    metric: String,
     mean: f64,
-    std_error: f64,
     seconds: f64,
-    tests: Vec<Option<Test>>,
+    /// Against each control, the pooler's score minus the control's, and its p.
+    tests: [Option<(f64, f64)>; 2],
 }
 
-/// Against one control.
-struct Test {
-    /// The pooler's score minus the control's.
-    difference: f64,
-    p: f64,
-    /// Corrected for the tests against this control on this data set.
-    p_holm: f64,
-}
-
-fn cells(reports: &[Value]) -> Result<Vec<Cell<'_>>> {
-    let mut cells = Vec::new();
-    for result in list(&reports[0]["results"])?.iter().filter(|result| result["complete"] == true) {
-        let metric = text(&result["metric"])?;
-        cells.push(Cell {
-            dataset: text(&result["dataset"])?,
-            model: text(&result["model"])?,
-            metric,
-            mean: number(&result["means"][metric])?,
-            std_error: number(&result["std_errors"][metric])?,
-            seconds: number(&result["seconds_per_fit"])?,
-            tests: reports.iter().map(|report| test_of(result, report)).collect::<Result<_>>()?,
-        });
+/// The rows of the CSV file `before`, with those of every data set of the reports replaced.
+pub fn csv(before: &str, reports: &[Value]) -> Result<String> {
+    let mut header = ["dataset", "model", "metric", "mean", "std_error", "seconds_per_fit"]
+        .map(String::from)
+        .to_vec();
+    for control in CONTROLS {
+        header.extend(["minus", "p", "p_holm"].map(|column| format!("{column}_{control}")));
     }
-    Ok(cells)
+    let results = list(&reports[0]["results"])?.iter().filter(|result| result["complete"] == true);
+    let new = results.map(|result| row(result, reports)).collect::<Result<Vec<_>>>()?;
+    let mut rows: Vec<Vec<String>> =
+        csv::Reader::from_reader(before.as_bytes()).deserialize().collect::<Result<_, _>>()?;
+    rows.retain(|old| new.iter().all(|row| row[0] != old[0]));
+    let mut table = csv::Writer::from_writer(Vec::new());
+    [header].into_iter().chain(rows).chain(new).try_for_each(|row| table.write_record(row))?;
+    Ok(String::from_utf8(table.into_inner()?)?)
 }
 
-/// A report against a control has that first in each comparison.
-fn test_of(result: &Value, report: &Value) -> Result<Option<Test>> {
+fn row(result: &Value, reports: &[Value]) -> Result<Vec<String>> {
+    let metric = text(&result["metric"])?;
+    let mut row =
+        [text(&result["dataset"])?, text(&result["model"])?, metric].map(String::from).to_vec();
+    row.extend([
+        format!("{:.4}", number(&result["means"][metric])?),
+        format!("{:.4}", number(&result["std_errors"][metric])?),
+        format!("{:.1}", number(&result["seconds_per_fit"])?),
+    ]);
+    // A report against a control has that first in each comparison.
     let is_its =
         |test: &&Value| test["dataset"] == result["dataset"] && test["other"] == result["model"];
-    let Some(test) = list(&report["comparisons"])?.iter().find(is_its) else { return Ok(None) };
-    let (difference, p) = (-number(&test["difference"])?, number(&test["p"])?);
-    Ok(Some(Test { difference, p, p_holm: number(&test["p_holm_dataset"])? }))
+    for report in reports {
+        let figures = match list(&report["comparisons"])?.iter().find(is_its) {
+            Some(test) => Some([
+                -number(&test["difference"])?,
+                number(&test["p"])?,
+                number(&test["p_holm_dataset"])?,
+            ]),
+            None => None,
+        };
+        row.extend(figures.map(|all| all.map(|figure| format!("{figure:.4}"))).unwrap_or_default());
+    }
+    Ok(row)
 }
 
-impl Cell<'_> {
+impl Cell {
+    fn parse(row: &csv::StringRecord) -> Result<Self> {
+        let test = |at: usize| row[at].parse().ok().zip(row[at + 1].parse().ok());
+        let [dataset, model, metric] = [0, 1, 2].map(|at| row[at].to_owned());
+        Ok(Self {
+            dataset,
+            model,
+            metric,
+            mean: row[3].parse()?,
+            seconds: row[5].parse()?,
+            tests: [6, 9].map(test),
+        })
+    }
+
+    /// Makes a greater score a better one.
+    fn sign(&self) -> f64 {
+        if self.metric == "rmse" { -1.0 } else { 1.0 }
+    }
+
     fn figure(&self) -> String {
-        let is_error = self.metric == "rmse";
-        let mark = |(test, [better, worse]): (&Option<Test>, [&'static str; 2])| {
-            let test = test.as_ref().filter(|test| test.p < SIGNIFICANT)?;
-            Some(if (test.difference > 0.0) != is_error { better } else { worse })
+        let mark = |(test, [better, worse]): (&Option<(f64, f64)>, [&'static str; 2])| {
+            let (difference, _) = test.filter(|&(_, p)| p < SIGNIFICANT)?;
+            Some(if difference * self.sign() > 0.0 { better } else { worse })
         };
         let marks: String = self.tests.iter().zip(MARKS).filter_map(mark).collect();
-        let score = if is_error {
+        let score = if self.sign() < 0.0 {
             format!("{:.2}", self.mean)
         } else {
             format!("{:.1}", 100.0 * self.mean)
@@ -74,63 +100,47 @@ impl Cell<'_> {
     }
 }
 
-pub fn table(reports: &[Value]) -> Result<String> {
-    let cells = cells(reports)?;
-    let datasets = distinct(cells.iter().map(|cell| cell.dataset));
-    let row = |rank: &Value| {
-        let model = text(&rank["model"])?;
-        let own = || cells.iter().filter(|cell| cell.model == model);
-        let figure = |dataset: &&str| {
-            own().find(|cell| cell.dataset == *dataset).map_or("not run".into(), Cell::figure)
-        };
-        let mut row = vec![format!("`{}`", model.trim_start_matches("stack-"))];
-        row.extend(datasets.iter().map(figure));
-        row.push(format!("{:.1}", number(&rank["average_rank"])?));
-        row.push(format!("{:.0} s", mean(own().map(|cell| cell.seconds))));
-        Ok(row)
+/// Of the CSV file. Times are relative to the first control's, as data sets may have run on different machines.
+pub fn table(csv: &str) -> Result<String> {
+    let records = csv::Reader::from_reader(csv.as_bytes()).into_records();
+    let cells = records.map(|row| Cell::parse(&row?)).collect::<Result<Vec<_>>>()?;
+    let datasets = distinct(cells.iter().map(|cell| &*cell.dataset));
+    let models = distinct(cells.iter().map(|cell| &*cell.model));
+    let cell = |dataset: &str, model: &str| {
+        let found = cells.iter().find(|cell| cell.dataset == dataset && cell.model == model);
+        found.with_context(|| format!("{model} has not been run on {dataset}"))
     };
-    let mut ranks: Vec<_> = list(&reports[0]["ranks"]).context("no ranks")?.iter().collect();
-    let place = |rank: &Value| rank["average_rank"].as_f64().unwrap_or(f64::NAN);
-    ranks.sort_by(|a, b| place(a).total_cmp(&place(b)));
-    let names = Vec::from_iter(datasets.iter().map(|name| name.trim_start_matches("builtin-")));
-    let rows = ranks.into_iter().map(row).collect::<Result<Vec<_>>>()?;
-    Ok(markdown(&format!("Pooler | {} | Rank | Time", names.join(" | ")), rows))
-}
-
-pub fn csv(reports: &[Value]) -> Result<String> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    let mut header = ["dataset", "model", "metric", "mean", "std_error", "seconds_per_fit"]
-        .map(String::from)
-        .to_vec();
-    for control in CONTROLS {
-        header.extend(["minus", "p", "p_holm"].map(|column| format!("{column}_{control}")));
-    }
-    table.write_record(header)?;
-    for cell in cells(reports)? {
-        let mut row = [cell.dataset, cell.model, cell.metric].map(String::from).to_vec();
-        row.extend([
-            format!("{:.4}", cell.mean),
-            format!("{:.4}", cell.std_error),
-            format!("{:.1}", cell.seconds),
-        ]);
-        for test in &cell.tests {
-            let figures = test.as_ref().map(|test| [test.difference, test.p, test.p_holm]);
-            row.extend(
-                figures.map(|all| all.map(|figure| format!("{figure:.4}"))).unwrap_or_default(),
+    let mut rows = Vec::new();
+    for (at, model) in models.iter().enumerate() {
+        let (mut row, mut places, mut times) =
+            (vec![format!("`{}`", model.trim_start_matches("stack-"))], Vec::new(), Vec::new());
+        for dataset in &datasets {
+            let all =
+                models.iter().map(|model| cell(dataset, model)).collect::<Result<Vec<_>>>()?;
+            row.push(all[at].figure());
+            places.push(
+                ranks(&Vec::from_iter(all.iter().map(|cell| cell.sign() * cell.mean)), 0.0)[at],
             );
+            times.push(all[at].seconds / cell(dataset, CONTROLS[0])?.seconds);
         }
-        table.write_record(row)?;
+        let rank = mean(places);
+        row.extend([format!("{rank:.1}"), format!("{:.1}", mean(times))]);
+        rows.push((rank, row));
     }
-    Ok(String::from_utf8(table.into_inner()?)?)
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let names = Vec::from_iter(datasets.iter().map(|name| name.trim_start_matches("builtin-")));
+    Ok(markdown(
+        &format!("Pooler | {} | Rank | Time", names.join(" | ")),
+        rows.into_iter().map(|(_, row)| row),
+    ))
 }
 
 #[test]
 fn a_mark_says_which_way_a_significant_difference_goes() {
-    let figure = |metric, p| {
-        let tests =
-            [0.25, -0.25].map(|difference| Some(Test { difference, p, p_holm: 1.0 })).into();
-        Cell { dataset: "", model: "", metric, mean: 0.5, std_error: 0.0, seconds: 0.0, tests }
-            .figure()
+    let figure = |metric: &str, p| {
+        let tests = [0.25, -0.25].map(|difference| Some((difference, p)));
+        let (dataset, model) = (String::new(), String::new());
+        Cell { dataset, model, metric: metric.into(), mean: 0.5, seconds: 0.0, tests }.figure()
     };
     assert_eq!(
         [figure("auc", 0.01), figure("rmse", 0.01), figure("auc", 0.2)],

@@ -19,7 +19,7 @@ pub fn from_scores(scores: &Scores) -> [(&'static str, String); 7] {
         ("depth", Grid::new(scores, &["depth"], by_depth).plain()),
         ("readings", of(&["readings"]).plain()),
         ("defaults", of(&["controls", "rivals"]).ranked()),
-        ("contraction", of(&["contraction"]).plain()),
+        ("best", of(&["best", "contraction"]).plain()),
         ("far", of(&["far"]).plain()),
         ("ablation", of(&["ablation"]).plain()),
     ]

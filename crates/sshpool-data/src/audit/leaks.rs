@@ -6,7 +6,7 @@
 use crate::{
     Dataset,
     column::{Column, Side},
-    likeness::scramble,
+    hash::scramble,
     summary::{mean, variance},
     text::quoted,
 };

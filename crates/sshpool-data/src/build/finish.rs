@@ -155,7 +155,7 @@ fn gather_nodes(owners: &[u32], edges: &mut [Edge], columns: &mut [Column]) {
     }
 }
 
-fn assign_classes(graphs: &mut [Graph], reading: Reading) -> Vec<String> {
+pub(super) fn assign_classes(graphs: &mut [Graph], reading: Reading) -> Vec<String> {
     // `NA` among numbered classes is a missing label; among words it may be a class.
     let labels = || graphs.iter().filter_map(Graph::label).filter(|label| !means_missing(label));
     let is_number =

@@ -100,7 +100,7 @@ impl DatasetBuilder {
     }
 
     /// Names the graph in an error, and remembers that it may be half added.
-    fn guarded(&mut self, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(crate) fn guarded(&mut self, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let position = self.heads.len();
         self.place = Place::file(format_args!("graph {position}"));
         add(self).map_err(|error| {

@@ -5,7 +5,9 @@ mod draft;
 mod edges;
 mod feed;
 mod finish;
+mod given;
 mod graph_columns;
+mod many;
 mod memory;
 mod molecule;
 mod node_names;
@@ -14,6 +16,7 @@ mod table;
 mod targets;
 
 pub use arrays::GraphArrays;
+pub use many::{Cells, ManyGraphs, NamedColumn, Words};
 pub use memory::NewGraph;
 pub(crate) use molecule::read_smiles;
 pub(crate) use table::{Declared, Table, Trained};
@@ -45,7 +48,7 @@ pub struct DatasetBuilder {
     pub(crate) predicting: bool,
     pub(crate) sink: Option<ChunkSink>,
     /// The number of graphs in earlier chunks.
-    earlier: usize,
+    pub(crate) earlier: usize,
     pub(crate) heads: Vec<Head>,
     sizes: Vec<usize>,
     /// The graph of each node. Nodes are numbered across all graphs, in the order of arrival.

@@ -9,9 +9,15 @@ use crate::{
     text::{counted, exact_number, listed, quoted, same_label},
 };
 
+pub(super) const UNLABELLED: &str = "without a label left out of training";
+
+pub(super) fn unlabelled(dataset: &Dataset) -> Option<String> {
+    let count = dataset.graphs.iter().filter(|graph| is_unlabelled(graph)).count();
+    (count > 0).then(|| format!("{} {UNLABELLED}", counted(count, "graph")))
+}
+
 pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     let graphs = |is: fn(&Graph) -> bool| dataset.graphs.iter().filter(|graph| is(graph)).count();
-    let unlabelled = if predicting { 0 } else { graphs(is_unlabelled) };
     // A prediction comes in chunks, so its caller does the counting.
     let skipped = if predicting { 0 } else { graphs(Graph::is_skipped) };
     let ids: FxHashSet<_> = dataset.graphs.iter().map(Graph::id).collect();
@@ -24,7 +30,6 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
             "graph",
             &*format!("without nodes left out: {}", listed(empty.map(Graph::id))),
         ),
-        (unlabelled, "graph", "without a label left out of training"),
         (dataset.graphs.len() - ids.len(), "graph", "with the id of an earlier one"),
         (
             if dataset.config.directed { graphs(is_declared_undirected) } else { 0 },
@@ -35,6 +40,7 @@ pub(super) fn oddities(dataset: &Dataset, predicting: bool) -> Vec<String> {
     let found = counts.into_iter().filter(|(count, ..)| *count > 0);
     let mut warnings: Vec<_> =
         found.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect();
+    warnings.extend(unlabelled(dataset).filter(|_| !predicting));
     warnings.extend(dataset.losses.in_words(!predicting));
     if dataset.config.keep_edges.is_some() && !dataset.is_matrices {
         warnings.push(

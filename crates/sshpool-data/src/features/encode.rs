@@ -178,13 +178,12 @@ impl FeatureEncoder {
 
     fn per_row(&self, side: Side) -> usize {
         let columns = self.inputs(side).iter().filter(|input| input.width() > 0).count();
-        let structure: usize = self.structure.iter().map(|(_, scales)| scales.len()).sum();
         match side {
             Side::Node => {
                 let one_hot =
                     usize::from(!self.degrees.is_empty()) + usize::from(self.names.is_some());
                 let profile = if self.profiles { self.name_count() } else { 0 };
-                columns + one_hot + structure + profile + self.per_row(Side::Graph)
+                columns + one_hot + self.structure_width() + profile + self.per_row(Side::Graph)
             }
             Side::Edge => columns + usize::from(self.marks_loops()),
             Side::Graph => columns,

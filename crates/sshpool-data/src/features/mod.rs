@@ -2,20 +2,23 @@
 
 mod config;
 mod encode;
+mod layout;
 mod matching;
 mod names;
 mod notes;
+mod reading;
+mod removal;
 mod rows;
 mod scale;
 mod structure;
 mod weighting;
 
-use std::{collections::BTreeSet, ops::Not, path::Path};
+use std::{collections::BTreeSet, ops::Not};
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use config::{DegreeOneHot, FeatureConfig, Scaling};
+pub use layout::Layout;
 use names::NodeNames;
 pub use rows::{Encoded, EncodedGraph, FeatureRows, Unseen};
 use scale::Scale;
@@ -23,12 +26,11 @@ pub use structure::Structural;
 use weighting::Weighting;
 
 use crate::{
-    DataConfig, Dataset, DatasetBuilder, Graph, Kind, Result, TaskKind,
-    build::Trained,
+    DataConfig, Dataset, Graph, Kind, Result, TaskKind,
     column::{Column, Side, Values, present},
     error::{ensure, invalid},
-    limits, read,
-    text::{exact_number, number_label, quoted, sort_labels},
+    limits,
+    text::{quoted, sort_labels},
 };
 
 /// Encodes any graphs as the training graphs were. It is saved with the model.
@@ -219,63 +221,6 @@ impl FeatureEncoder {
             Some(names) => names.to_vec(),
             None => (0..graph.node_count()).map(|node| graph.node_id(node)).collect(),
         }
-    }
-
-    /// Reads graphs to predict on, with the kinds of the training columns.
-    ///
-    /// JSON Lines and molecules come in chunks of bounded size; any other format as one data set.
-    pub fn read(
-        &self,
-        path: &Path,
-        config: &DataConfig,
-    ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
-        // The training data's own overrides act when columns are matched: in another file, a
-        // name such as `node_feat.0` may well mean another column.
-        let new = |given: &[String], trained: &[String]| {
-            given.iter().filter(|name| !trained.contains(name)).cloned().collect()
-        };
-        let picks = [config, &self.data].map(DataConfig::picked_targets);
-        let mut config = DataConfig {
-            categorical: new(&config.categorical, &self.data.categorical),
-            numeric: new(&config.numeric, &self.data.numeric),
-            ignore: new(&config.ignore, &self.data.ignore),
-            task: Some(self.data.task.unwrap_or_default()),
-            reading: self.data.reading,
-            directed: self.data.directed,
-            self_loops: self.data.self_loops,
-            parallel_edges: self.data.parallel_edges,
-            keep_edges: self.data.keep_edges,
-            graph_features: if self.graph_width() > 0 {
-                self.data.graph_features.clone()
-            } else {
-                Vec::new()
-            },
-            ..config.clone()
-        };
-        config.pick_targets(if picks[0].is_empty() { picks[1] } else { picks[0] });
-        let mut builder = DatasetBuilder::with_config(read::name_of(path), &config);
-        builder.predicting = true;
-        for side in Side::ALL {
-            let named = self.inputs(side).iter().filter(|input| input.named);
-            builder.tables[side as usize].trained = Some(Trained {
-                kinds: named.map(|input| (input.name.to_lowercase(), input.kind())).collect(),
-                ignored: self.data.ignore.clone(),
-                spellings: self.spellings(side).into(),
-            });
-        }
-        read::read_in_chunks(path, builder)
-    }
-
-    /// The labels that are numbers, but not in their plain spelling.
-    fn spellings(&self, side: Side) -> FxHashSet<String> {
-        let levels = self.inputs(side).iter().flat_map(|input| match &input.coding {
-            Coding::OneHot(levels) => &levels[..],
-            _ => &[],
-        });
-        let is_own = |level: &&String| {
-            exact_number(level).is_some_and(|value| number_label(value) != **level)
-        };
-        levels.filter(is_own).cloned().collect()
     }
 
     fn inputs(&self, side: Side) -> &[Input] {

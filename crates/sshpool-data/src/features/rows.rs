@@ -66,6 +66,19 @@ impl FeatureRows {
         dense
     }
 
+    /// The feature and the value at position `slot` of a row. Panics if there is none.
+    pub fn entry(&self, row: usize, slot: usize) -> (u32, f32) {
+        let at = row * self.per_row + slot;
+        (self.columns[at], self.values[at])
+    }
+
+    /// These rows, in this order.
+    pub(super) fn picked(&self, rows: impl IntoIterator<Item = usize>) -> Self {
+        let entries = rows.into_iter().flat_map(|row| row * self.per_row..(row + 1) * self.per_row);
+        let (columns, values) = entries.map(|at| (self.columns[at], self.values[at])).unzip();
+        Self { columns, values, ..*self }
+    }
+
     pub(super) fn zeros(rows: usize, width: usize, per_row: usize) -> Self {
         Self { width, per_row, columns: vec![0; rows * per_row], values: vec![0.0; rows * per_row] }
     }

@@ -117,28 +117,10 @@ fn summary(values: impl Iterator<Item = f32>) -> [f32; 4] {
     [least.min(greatest), greatest, moments.mean() as f32, moments.deviation() as f32]
 }
 
-/// Finds each triangle once, along edges towards higher degree, so that hubs stay cheap.
 fn clustering(graph: &Adjacency) -> Box<[f32]> {
-    let nodes = graph.node_count();
-    let rank = |node: usize| (graph.degree(node), node);
-    let (mut starts, mut upward) = (vec![0], Vec::with_capacity(graph.edge_count()));
-    for node in 0..nodes {
-        upward.extend(graph.neighbours(node).iter().filter(|&&n| rank(n as usize) > rank(node)));
-        starts.push(upward.len());
-    }
-    let above =
-        |node: usize| upward[starts[node]..starts[node + 1]].iter().map(|&n: &u32| n as usize);
-    let (mut triangles, mut marked_by) = (vec![0u64; nodes], vec![usize::MAX; nodes]);
-    for a in 0..nodes {
-        above(a).for_each(|b| marked_by[b] = a);
-        for b in above(a) {
-            for c in above(b).filter(|&c| marked_by[c] == a) {
-                [a, b, c].into_iter().for_each(|corner| triangles[corner] += 1);
-            }
-        }
-    }
     let pairs = |node| (graph.degree(node) * graph.degree(node).saturating_sub(1) / 2).max(1);
-    (0..nodes).map(|node| triangles[node] as f32 / pairs(node) as f32).collect()
+    let each = graph.triangles().into_iter().enumerate();
+    each.map(|(node, triangles)| triangles as f32 / pairs(node) as f32).collect()
 }
 
 #[cfg(test)]

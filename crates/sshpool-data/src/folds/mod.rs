@@ -104,6 +104,12 @@ impl Folds {
         Self::checked(dataset, vec![Split { train, valid, test }], warnings)
     }
 
+    /// One split without test graphs, for a model that is tested elsewhere: a tenth validates.
+    pub fn without_test(dataset: &Dataset, seed: u64) -> Result<Self> {
+        let (train, valid) = Dealer::new(dataset, seed)?.set_aside(&dataset.usable(), 10)?;
+        Self::checked(dataset, vec![Split { train, valid, test: Vec::new() }], Vec::new())
+    }
+
     /// The data's own split. A part that it lacks is a tenth of its training graphs.
     pub fn own(dataset: &Dataset, seed: u64) -> Result<Self> {
         let (mut dealer, usable) = (Dealer::new(dataset, seed)?, dataset.usable());

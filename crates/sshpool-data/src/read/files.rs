@@ -47,7 +47,7 @@ impl Files {
         } else {
             ensure!(
                 metadata.is_file(),
-                "this is not a file or a folder; save the graphs to a file first"
+                "this is not a file, a folder or a pipe; save the graphs to a file first"
             );
             let mut file = BufReader::new(File::open(path).map_err(Error::file(path))?);
             // No text goes on from `PK` as a zip does.

@@ -86,14 +86,18 @@ fn read(_: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result<()>
 }
 
 /// The id of a bad line, if that much of it can be read.
-fn id_of(line: &str) -> Option<String> {
+pub(super) fn id_of(line: &str) -> Option<String> {
     let line = with_python_words(line);
     let id = Object::parse(&line).ok()?.take(&["id"])?;
     Some(scalar(id, "id").ok()?.text.into_owned()).filter(|id| !id.is_empty())
 }
 
 /// `part` is that of the line's file.
-fn read_line(line: &str, part: Option<Part>, builder: &mut DatasetBuilder) -> Result<()> {
+pub(super) fn read_line(
+    line: &str,
+    part: Option<Part>,
+    builder: &mut DatasetBuilder,
+) -> Result<()> {
     // Files that were joined keep a byte-order mark where each began.
     let line = with_python_words(line.trim_start_matches('\u{feff}'));
     ensure!(

@@ -7,6 +7,7 @@ mod files;
 mod graphml;
 mod json;
 pub(crate) mod jsonl;
+pub(crate) mod lines;
 mod matrices;
 mod molecules;
 mod named;
@@ -15,6 +16,7 @@ mod node_link;
 mod numbers;
 mod ogb;
 mod parts;
+pub(crate) mod pipe;
 mod sheet;
 mod stream;
 mod tables;
@@ -24,6 +26,7 @@ mod vector;
 use std::{path::Path, sync::mpsc, thread};
 
 use files::{Entry, Files};
+use pipe::Pipe;
 
 use crate::{
     Dataset, DatasetBuilder, Error, Result,
@@ -50,22 +53,34 @@ struct Format {
     read: fn(&Files, &[&Entry], &mut DatasetBuilder) -> Result<()>,
 }
 
-pub(crate) fn read(path: &Path, mut builder: DatasetBuilder) -> Result<Dataset> {
-    let whole = Place::file(path.display());
+pub(crate) fn read(path: &Path, builder: DatasetBuilder) -> Result<Dataset> {
+    read_opened(path, pipe::open(path)?, builder)
+}
+
+/// `pipe` is what [`pipe::open`] made of the path.
+fn read_opened(path: &Path, pipe: Option<Pipe>, mut builder: DatasetBuilder) -> Result<Dataset> {
+    let whole = Place::file(pipe::shown(path));
     builder.place = whole.clone();
-    feed(path, &mut builder).map_err(|error| error.at(&builder.place))?;
+    let fed = match pipe {
+        Some(pipe) => {
+            pipe::spool(path, pipe).and_then(|(files, _folder)| feed(&files, &mut builder))
+        }
+        None => open(path).and_then(|files| feed(&files, &mut builder)),
+    };
+    fed.map_err(|error| error.at(&builder.place))?;
     builder.finish().map_err(|error| error.at(&whole))
 }
 
 /// Reads on a thread of its own, at most one chunk ahead of the caller.
 pub(crate) fn read_in_chunks(
     path: &Path,
+    pipe: Option<Pipe>,
     mut builder: DatasetBuilder,
 ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
     let (sender, receiver) = mpsc::sync_channel(0);
     builder.sink = Some(Box::new(move |chunk| sender.send(chunk).is_ok()));
     let owned = path.to_owned();
-    let reader = thread::Builder::new().spawn(move || read(&owned, builder));
+    let reader = thread::Builder::new().spawn(move || read_opened(&owned, pipe, builder));
     let reader = reader.map_err(Error::file(path))?;
     let last = move || reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     let mut chunks = receiver.into_iter().map(Ok).chain(std::iter::once_with(last));
@@ -74,22 +89,22 @@ pub(crate) fn read_in_chunks(
     Ok(first.map(Ok).into_iter().chain(chunks))
 }
 
-fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
-    let files = open(path)?;
+fn feed(files: &Files, builder: &mut DatasetBuilder) -> Result<()> {
+    let whole = builder.place.clone();
     // A SMILES may begin like JSON, and a molfile's title like anything.
     let is_molecules = matches!(&files.0[..], [only] if molecules::has_own_extension(only));
-    let mut present = if is_molecules { Vec::new() } else { formats_in(&files, &FORMATS)? };
+    let mut present = if is_molecules { Vec::new() } else { formats_in(files, &FORMATS)? };
     // Molecules beside graphs only say where those came from, as in OGB's `mapping/`.
     if present.is_empty() {
-        present = formats_in(&files, &molecules::FORMATS)?;
+        present = formats_in(files, &molecules::FORMATS)?;
     }
     // Many a file of another format is a grid of numbers too.
     if present.is_empty() {
-        present = formats_in(&files, &matrices::FORMATS)?;
+        present = formats_in(files, &matrices::FORMATS)?;
     }
     present.sort_by_key(|(_, found)| found[0].depth());
     let Some(((format, found), others)) = present.split_first() else {
-        return Err(unrecognised(&files));
+        return Err(unrecognised(files));
     };
     if let Some((_, rival)) = others.first().filter(|(_, rival)| rival[0].shown != found[0].shown) {
         let (ours, theirs) = (found[0], rival[0]);
@@ -101,8 +116,8 @@ fn feed(path: &Path, builder: &mut DatasetBuilder) -> Result<()> {
         builder.warn(format!("read as {}; {} is not used", format.name, theirs.shown));
     }
     builder.format = format.name;
-    (format.read)(&files, found, builder)?;
-    builder.place = Place::file(path.display());
+    (format.read)(files, found, builder)?;
+    builder.place = whole;
     ensure!(!builder.heads.is_empty(), "there are no graphs here");
     Ok(())
 }
@@ -184,6 +199,9 @@ fn unrecognised(files: &Files) -> Error {
 
 /// A data set's name: that of its file without extensions, or that of its folder.
 pub(crate) fn name_of(path: &Path) -> String {
+    if path == pipe::STDIN {
+        return pipe::shown(path);
+    }
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let name = |path: &Path| {
         let entry = Entry::on_disk("", path);

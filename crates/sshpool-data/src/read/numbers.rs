@@ -29,7 +29,7 @@ pub(super) fn unquoted(field: &str) -> &str {
 }
 
 /// A spreadsheet saves an empty row as its separators.
-fn is_blank(line: &str) -> bool {
+pub(super) fn is_blank(line: &str) -> bool {
     line.chars().all(|c| c == ' ' || SEPARATORS.contains(&c))
 }
 

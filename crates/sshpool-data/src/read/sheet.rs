@@ -133,6 +133,50 @@ pub(super) fn rows_and_faults<const KEYS: usize>(
     header.map(drop).ok_or_else(no_header)
 }
 
+/// A table whose rows come one at a time, each on one line.
+pub(super) struct LineTable {
+    header: Header<1>,
+    delimiter: u8,
+}
+
+impl LineTable {
+    /// `None` unless the line is a header that names `key`.
+    pub fn under(line: &str, key: &str) -> Result<Option<Self>> {
+        let Some(delimiter) = delimiter(line, &[key]) else { return Ok(None) };
+        let cells = cells_of(line, delimiter)?;
+        let header = Header::new(&Vec::from_iter(cells.iter().map(clean)), [key])?;
+        Ok(header.map(|header| Self { header, delimiter }))
+    }
+
+    /// Calls `each` with the line's row; with `None` if all its cells are blank.
+    pub fn with_row(
+        &self,
+        line: &str,
+        builder: &mut DatasetBuilder,
+        each: impl FnOnce(&mut DatasetBuilder, Option<Row<1>>) -> Result<()>,
+    ) -> Result<()> {
+        limits::ROW.check(line.len())?;
+        let record = cells_of(line, self.delimiter)?;
+        let cells = Vec::from_iter(record.iter().map(clean));
+        let is_blank = cells.iter().all(|cell| cell.is_empty());
+        let row =
+            (!is_blank).then(|| self.header.row(&cells, self.delimiter, builder)).transpose()?;
+        each(builder, row)
+    }
+}
+
+fn cells_of(line: &str, delimiter: u8) -> Result<csv::StringRecord> {
+    let mut format = csv::ReaderBuilder::new();
+    format.delimiter(delimiter).has_headers(false).buffer_capacity(line.len() + 1);
+    Ok(format
+        .from_reader(line.as_bytes())
+        .into_records()
+        .next()
+        .transpose()
+        .map_err(unreadable)?
+        .unwrap_or_default())
+}
+
 /// Quotation marks after a space are not seen as such by the parser.
 fn clean(cell: &str) -> &str {
     if cell.starts_with(' ') { unquoted(cell) } else { cell.trim().trim_start_matches('\u{feff}') }

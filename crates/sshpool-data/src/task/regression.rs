@@ -100,11 +100,6 @@ impl Regression {
         all.filter(|(_, scale)| is_too_fine(scale)).map(|(name, _)| name).collect()
     }
 
-    fn standardised(&self, target: &Target) -> Vec<f64> {
-        let all = values_of(target).iter().zip(&self.scales);
-        all.map(|(&value, scale)| scale.standardise(value)).collect()
-    }
-
     fn cost(&self, error: f64) -> f64 {
         match self.loss {
             RegressionLoss::Squared => error * error,
@@ -155,7 +150,12 @@ impl Task for Regression {
     }
 
     fn loss_row(&self, target: &Target, weight: f32, _smoothing: f32) -> Vec<f32> {
-        values::loss_row(&self.standardised(target), weight)
+        values::loss_row(&self.in_units(target), weight)
+    }
+
+    fn in_units(&self, target: &Target) -> Vec<f64> {
+        let all = values_of(target).iter().zip(&self.scales);
+        all.map(|(&value, scale)| scale.standardise(value)).collect()
     }
 
     fn decode(&self, outputs: &[f32]) -> Vec<f32> {
@@ -164,7 +164,7 @@ impl Task for Regression {
 
     /// A hit is within half a deviation.
     fn is_hit(&self, target: &Target, outputs: &[f32]) -> bool {
-        let mut all = self.standardised(target).into_iter().zip(outputs);
+        let mut all = self.in_units(target).into_iter().zip(outputs);
         all.all(|(value, &output)| value.is_nan() || (value - f64::from(output)).abs() < 0.5)
     }
 

@@ -14,6 +14,16 @@ pub enum Target {
     Values(Vec<f64>),
 }
 
+impl Target {
+    /// What the output at this position should be. A class is 1 for its own, and 0 for the others.
+    pub fn value_of(&self, output: usize) -> f64 {
+        match self {
+            Self::Class(class) => f64::from(*class == output),
+            Self::Values(values) => values[output],
+        }
+    }
+}
+
 /// How a network's outputs x are compared with the rows of [`Task::loss_row`].
 ///
 /// For all but the first, a row holds a value t for each output, and then a weight w for each.
@@ -75,6 +85,11 @@ pub trait Task: Debug + Send + Sync {
     /// What the loss compares a graph's outputs with. `weight` scales that graph's loss, and
     /// `smoothing`, from 0 to 1, makes the target less certain.
     fn loss_row(&self, target: &Target, weight: f32, smoothing: f32) -> Vec<f32>;
+
+    /// A target's [`Target::value_of`] each output, in units that make the outputs comparable.
+    fn in_units(&self, target: &Target) -> Vec<f64> {
+        (0..self.outputs()).map(|output| target.value_of(output)).collect()
+    }
 
     /// Turns a network's raw outputs for one graph into its prediction.
     fn decode(&self, outputs: &[f32]) -> Vec<f32>;

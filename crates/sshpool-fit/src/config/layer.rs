@@ -16,7 +16,8 @@ use crate::error::require;
 use crate::{Backend, Error, Result};
 
 const LARGEST_FILE: u64 = 1 << 20;
-const TABLES: [&str; 7] = ["study", "data", "features", "model", "train", "sugar", "wlsk"];
+const TABLES: [&str; 8] =
+    ["study", "data", "features", "model", "train", "sugar", "wlsk", "forest"];
 
 /// The keys of a config file. Reading one as this type finds unknown keys, with their line.
 #[derive(Default, Deserialize)]

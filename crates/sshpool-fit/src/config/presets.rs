@@ -20,6 +20,7 @@ pub const PRESETS: &[(&str, &str)] = presets!(
     "controls",
     "rivals",
     "contraction",
+    "best",
     "poolers",
     "far",
     "ablation"

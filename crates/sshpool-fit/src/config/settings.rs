@@ -132,6 +132,12 @@ impl Settings {
     /// Likewise for format 2, when `default` was what `default-1` is.
     pub fn as_in_format_2(&mut self) {
         self.add_to_preset(json!({ "model": values_of_format_1()["model"] }));
+        self.as_in_format_3();
+    }
+
+    /// Likewise for format 3, when nothing was calibrated.
+    pub fn as_in_format_3(&mut self) {
+        self.add_to_preset(json!({ "train": { "calibrate": false } }));
     }
 
     fn add_to_preset(&mut self, layer: Value) {
@@ -286,7 +292,7 @@ fn values_of_format_1() -> Value {
         "data": { "reading": 1 },
         "model": { "select": "projection", "readout_dropout": 0.0 },
         "features": { "scaling": "standard", "node_names": false, "weighted": false, "profiles": false },
-        "train": { "batch_nodes": 0, "batch_edges": 0, "steps": 0, "loss": "squared", "small_start": false },
+        "train": { "batch_nodes": 0, "batch_edges": 0, "steps": 0, "loss": "squared", "small_start": false, "calibrate": false },
     })
 }
 

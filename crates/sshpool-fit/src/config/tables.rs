@@ -65,6 +65,18 @@ pub struct TrainConfig {
     pub burn_in: f64,
     /// Stop after this many epochs without a better one; 0 never stops.
     pub patience: usize,
+    /// Calibrate the probabilities on the validation graphs.
+    #[serde(skip_serializing_if = "is_off")]
+    pub calibrate: bool,
+    /// Choose a threshold on the validation graphs by this metric: `f1` or `balanced-accuracy`.
+    #[serde(skip_serializing_if = "is_off")]
+    pub threshold: Option<Metric>,
+    /// End training after about this many seconds, with what there is by then; 0 has no end.
+    #[serde(skip_serializing_if = "is_off")]
+    pub time_budget: f64,
+    /// Keep the ids, SMILES and targets of the training graphs out of the model file. It is not saved.
+    #[serde(skip_serializing)]
+    pub anonymous: bool,
     /// The least time between checkpoints; with 0, each epoch has one. It changes no result, and
     /// is not saved.
     #[serde(skip_serializing)]
@@ -127,6 +139,10 @@ impl Default for TrainConfig {
             metric: Metric::Accuracy,
             burn_in: 0.0,
             patience: 0,
+            calibrate: false,
+            threshold: None,
+            time_budget: 0.0,
+            anonymous: false,
             checkpoint_seconds: 60.0,
             allow_slow: false,
         }
@@ -184,6 +200,12 @@ impl TrainConfig {
             Settings,
             self.checkpoint_seconds >= 0.0,
             "train.checkpoint_seconds must be at least 0"
+        );
+        require!(
+            Settings,
+            (0.0..=1e9).contains(&self.time_budget),
+            "train.time_budget is {}, but must be from 0 to a billion seconds",
+            self.time_budget
         );
         let shares = [
             ("learning_rate", self.learning_rate),

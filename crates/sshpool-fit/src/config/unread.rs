@@ -143,7 +143,7 @@ impl Run<'_> {
         let is_regression = self.settings.task == Some(TaskKind::Regression);
         match key {
             "train.loss" => is_regression,
-            "train.class_weights" | "train.label_smoothing" => !is_regression,
+            "train.class_weights" | "train.label_smoothing" | "train.calibrate" => !is_regression,
             _ => true,
         }
     }

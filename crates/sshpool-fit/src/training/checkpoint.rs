@@ -14,9 +14,11 @@ use sshpool_data::write_atomically;
 use sshpool_nn::{AnyNetwork, weights_of};
 
 use crate::config::dotted;
-use crate::{Error, Job, Result};
+use crate::{Error, Job, Model, Result};
 
 const METADATA_KEY: &str = "sshpool-checkpoint-1";
+/// How the names of a finished member's parts begin.
+pub const MEMBER: &str = "member ";
 const FIRST_WEIGHTS: &str = "its first weights";
 
 /// What a checkpoint holds, by name.
@@ -30,6 +32,8 @@ pub struct CheckpointFile {
     identity: BTreeMap<String, Value>,
     /// A refit follows, and must not begin with this fit's last epochs if it is resumed.
     pub keeps_the_end: bool,
+    /// In an ensemble, the parts of the members that are finished. Every write repeats them.
+    pub members: Option<Parts>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,11 +57,32 @@ impl CheckpointFile {
         })));
         let path =
             if stop_after.is_some() { path.with_added_extension("refit") } else { path.clone() };
-        Some(Self { path, identity, keeps_the_end: job.will_refit && stop_after.is_none() })
+        Some(Self {
+            path,
+            identity,
+            keeps_the_end: job.will_refit && stop_after.is_none(),
+            members: None,
+        })
+    }
+
+    /// For all the members of an ensemble in turn. `start` is the model of `--init`.
+    pub fn shared(mut self, start: Option<&Model>) -> Result<Self> {
+        if let Some(start) = start {
+            self.identity.insert(
+                FIRST_WEIGHTS.into(),
+                format!("{:x}", Sha256::digest(start.to_bytes()?)).into(),
+            );
+        }
+        let mut finished = self.read()?.unwrap_or_default();
+        finished.retain(|name, _| name.starts_with(MEMBER));
+        Ok(Self { members: Some(finished), ..self })
     }
 
     /// The untrained network stands for `--init`, and for the code that built it.
     pub fn starting_from(mut self, network: &AnyNetwork) -> Self {
+        if self.members.is_some() {
+            return self;
+        }
         let mut hash = Sha256::new();
         for (name, (_, numbers)) in weights_of(network, None) {
             hash.update(name);
@@ -67,7 +92,9 @@ impl CheckpointFile {
         self
     }
 
-    pub fn write(&self, parts: &Parts) -> Result<()> {
+    pub fn write(&self, mut parts: Parts) -> Result<()> {
+        parts.extend(self.members.clone().unwrap_or_default());
+        let parts = &parts;
         let metadata = Metadata { identity: self.identity.clone(), checksum: checksum(parts) };
         let metadata = HashMap::from([(METADATA_KEY.into(), json!(metadata).to_string())]);
         Ok(write_atomically(&self.path, true, |file| {

@@ -11,10 +11,11 @@ use burn::train::{
     EventProcessorTraining, InferenceStep, Learner, LearnerEvent, SupervisedLearningStrategy,
     SupervisedTrainingEventProcessor, TrainLoader, TrainingComponents, TrainingItem, ValidLoader,
 };
+use serde::{Deserialize, Serialize};
 use sshpool_data::{Epoch, Metric, Scores, Task};
 use sshpool_ops::DeviceFault;
 
-use super::checkpoint::CheckpointFile;
+use super::checkpoint::{CheckpointFile, MEMBER};
 use super::choice::Choice;
 use super::loader::{Loader, SharedRandom};
 use super::snapshot::{History, Snapshot, TrainingPass};
@@ -25,13 +26,15 @@ use crate::{Error, Event, Observer, Result, TrainConfig};
 
 const STEPS_PER_READ_BACK: usize = 32;
 
-/// How a network's training went.
-#[derive(Default)]
+/// How a model's training went.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Course {
-    /// From 1.
+    /// From 1; 0 without epochs.
     pub best_epoch: usize,
     pub epochs: Vec<Epoch>,
     pub interrupted: bool,
+    /// The time budget ended it.
+    pub is_cut_short: bool,
 }
 
 pub struct KeepBest {
@@ -44,6 +47,8 @@ pub struct KeepBest {
     /// A refit has no validation graphs, and keeps its last epoch.
     pub chooses: bool,
     pub checkpoint: Option<CheckpointFile>,
+    /// The epoch under way then ends where it is, and is the last.
+    pub deadline: Option<Instant>,
     pub audience: Audience,
     /// Whether Burn has a metric, renderer or rule to tell. Each event wakes another thread.
     pub has_listeners: bool,
@@ -108,7 +113,17 @@ impl Run<'_> {
             self.save(&snapshot, &history);
         }
         let History { choice, epochs, .. } = history;
-        Ok((snapshot.best, Course { best_epoch: choice.best_epoch, epochs, interrupted }))
+        let course = Course {
+            best_epoch: choice.best_epoch,
+            epochs,
+            interrupted,
+            is_cut_short: self.is_late(),
+        };
+        Ok((snapshot.best, course))
+    }
+
+    fn is_late(&self) -> bool {
+        self.strategy.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Goes to where the checkpoint was made, if there is one.
@@ -122,6 +137,7 @@ impl Run<'_> {
         );
         if let Some(file) = checkpoint
             && let Some(parts) = file.read()?
+            && parts.keys().any(|name| !name.starts_with(MEMBER))
         {
             let restored = Snapshot::restore(parts, self.learner.clone(), random);
             let (snapshot, history) = restored.map_err(|cause| file.fault(cause))?;
@@ -139,7 +155,7 @@ impl Run<'_> {
     fn save(&self, snapshot: &Snapshot, history: &History) {
         let Some(file) = &self.strategy.checkpoint else { return };
         let parts = snapshot.to_parts(history, &self.components.event_store).map_err(failure);
-        if let Err(cause) = parts.and_then(|parts| file.write(&parts)) {
+        if let Err(cause) = parts.and_then(|parts| file.write(parts)) {
             self.strategy.audience.hear(&Event::Warning(&format!("no checkpoint: {cause}")));
         }
     }
@@ -157,7 +173,7 @@ impl Run<'_> {
         let valid = chooses.then(|| self.validate(&model, epoch)).transpose()?;
         self.tell_train(|| LearnerEvent::EndEpoch(epoch))?;
         audience.hear(&Event::Epoch { epoch, epochs, train_loss: loss, valid: valid.as_ref() });
-        history.is_over = epoch >= epochs;
+        history.is_over = epoch >= epochs || self.is_late();
         match valid {
             None => history.choice.best_epoch = epoch,
             Some(valid) => {
@@ -190,8 +206,8 @@ impl Run<'_> {
             // A GPU starts on this step's gradients now, while the host prepares the next batch.
             self.strategy.device.flush().map_err(DeviceFault::from)?;
 
-            let progress = steps.progress();
-            if unread.len() < STEPS_PER_READ_BACK && !progress.is_completed() {
+            let (progress, is_late) = (steps.progress(), self.is_late());
+            if unread.len() < STEPS_PER_READ_BACK && !progress.is_completed() && !is_late {
                 continue;
             }
             let read = ReadBack::of(std::mem::take(&mut unread));
@@ -213,7 +229,11 @@ impl Run<'_> {
                     rate,
                 ))
             })?;
+            if is_late {
+                break;
+            }
         }
+        let graphs = steps.progress().items_processed;
         self.tell_train(|| LearnerEvent::EndSplit(epoch))?;
         Ok(Some(Tally { loss: total_loss / graphs as f64, accuracy: hits as f64 / graphs as f64 }))
     }

@@ -1,6 +1,7 @@
 //! Sets Burn's trainer up for one network, and launches it.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use burn::data::dataloader::DataLoader;
 use burn::optim::ModuleOptimizer;
@@ -9,17 +10,18 @@ use burn::tensor::Device;
 use burn::train::logger::InMemoryMetricLogger;
 use burn::train::{Learner, SupervisedTraining, TrainingStrategy};
 use sshpool_data::{Metric, Task};
-use sshpool_nn::{AnyNetwork, Examples, Lesson, NetworkTrainer};
+use sshpool_nn::{AnyNetwork, Examples, Lesson, Model, NetworkTrainer, Turn};
 
 use super::checkpoint::CheckpointFile;
 use super::loader::{Loader, Regime, SharedRandom};
+use super::members::Roll;
 use super::optimiser::{optimiser, schedule};
 use super::quiet::Quiet;
 use super::step::Trainee;
 use super::strategy::{Course, KeepBest, failure};
 use crate::error::require;
 use crate::observer::Audience;
-use crate::{Result, TrainConfig};
+use crate::{Error, Event, Observer, Result, TrainConfig};
 
 type Training = SupervisedTraining<Trainee>;
 
@@ -36,7 +38,6 @@ pub struct Trainer<'a> {
     pub config: &'a TrainConfig,
     pub task: Arc<dyn Task>,
     pub device: &'a Device,
-    pub seed: u64,
     pub test: &'a Examples,
     pub watch_test: bool,
     /// Keep this epoch instead of choosing one.
@@ -44,20 +45,46 @@ pub struct Trainer<'a> {
     pub checkpoint: Option<CheckpointFile>,
     pub audience: &'a Audience,
     pub hooks: &'a Hooks,
+    pub deadline: Option<Instant>,
+    pub roll: Roll<'a>,
     /// Filled in by training. A model without epochs leaves it empty.
     pub course: Course,
 }
 
 impl NetworkTrainer for Trainer<'_> {
     fn train(&mut self, network: AnyNetwork, lesson: Lesson) -> sshpool_nn::Result<AnyNetwork> {
-        self.launch(network, lesson).map_err(|error| sshpool_nn::Error::Training(error.into()))
+        self.launch(network, lesson).map_err(through_the_model)
+    }
+
+    fn goes_on(&mut self, done: usize, all: usize) -> bool {
+        self.audience.hear(&Event::Rounds { done, all });
+        self.course.interrupted = self.audience.should_stop();
+        self.course.is_cut_short = self.is_late();
+        !self.course.interrupted && !self.course.is_cut_short
+    }
+
+    fn fit_member(
+        &mut self,
+        turn: Turn,
+        model: &mut Model,
+        lesson: Lesson,
+    ) -> sshpool_nn::Result<bool> {
+        self.take_turn(turn, model, lesson).map_err(through_the_model)
     }
 }
 
+fn through_the_model(error: Error) -> sshpool_nn::Error {
+    sshpool_nn::Error::Training(error.into())
+}
+
 impl Trainer<'_> {
+    pub(super) fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     fn launch(&mut self, network: AnyNetwork, lesson: Lesson) -> Result<AnyNetwork> {
         let config = &TrainConfig { metric: lesson.metric, ..self.config.clone() };
-        let random = SharedRandom::new(self.seed);
+        let random = SharedRandom::new(lesson.seed);
         let has_accuracy = Metric::Accuracy.suits(self.task.kind());
         let regime =
             Regime { config: config.clone(), weights: lesson.weights, random: random.clone() };
@@ -83,6 +110,7 @@ impl Trainer<'_> {
             watched: (self.watch_test && has_accuracy && test.num_items() > 0).then_some(test),
             chooses: self.stop_after.is_none(),
             checkpoint,
+            deadline: self.deadline,
             audience: self.audience.clone(),
             has_listeners: !self.hooks.additions.is_empty(),
             outcome: Mutex::new(None),

@@ -128,11 +128,11 @@ impl Gin {
         then: Activation,
         pass: &Pass,
     ) -> Tensor<2> {
-        let project = |activation| linear(sums, weight, self.hidden.bias().as_ref(), activation);
-        let hidden = match &self.norm {
-            Some(norm) => norm.then(&project(Identity), Relu, pass),
-            None => project(Relu),
-        };
-        self.output.then(&hidden, then)
+        match &self.norm {
+            Some(norm) => norm.between(sums, (weight, &self.output), then, pass),
+            None => {
+                self.output.then(&linear(sums, weight, self.hidden.bias().as_ref(), Relu), then)
+            }
+        }
     }
 }

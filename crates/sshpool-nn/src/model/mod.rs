@@ -1,6 +1,7 @@
 //! The methods, by name. A new one is a file here and an entry in [`METHODS`].
 
 pub(crate) mod adamgnn;
+mod auto;
 pub(crate) mod dgcnn;
 pub(crate) mod diffpool;
 pub(crate) mod gin;
@@ -64,6 +65,8 @@ pub const METHODS: &[Method] = &[
         .with_idle_keys(ratio_for_depth_alone)
         .with_footprint(footprints::MATCHING_STACK),
     Method::stack::<pool::MaxCutPool>("stack-maxcut").with_footprint(footprints::MAXCUT_STACK),
+    Method::FOREST,
+    of_sshpool::<sshpool::SshPoolSettings>("auto").with_company(auto::company, auto::settings),
 ];
 
 /// SSHPool, or one of its controls.

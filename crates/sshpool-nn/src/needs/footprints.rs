@@ -139,7 +139,7 @@ pub const SUGAR: Footprint = |config, _, graph| {
     size.rows(3.0, 3.0).and(Size { nodes: sampled, arcs: 0.0, ..size }.rows(12.0, 6.0))
 };
 
-/// The kernel's matrix is checked where it is made.
+/// The kernel's matrix and the forest's table are checked where they are made.
 pub const WLSK: Footprint = |config, _, graph| Size::of(config, graph).rows(0.0, 0.0);
 
 fn overlapping(products: Products, graph: &Adjacency, reason: &'static str) -> Needs {

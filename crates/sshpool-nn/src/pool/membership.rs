@@ -43,6 +43,12 @@ pub(super) struct Dense {
 }
 
 impl Dense {
+    /// Each graph's ‖Sᵀ S‖²: [G, 1].
+    pub fn overlap(&self) -> Tensor<2> {
+        let product = quadratic_form(&self.slots, &self.shares, None);
+        sshpool_ops::segment_sum(&self.clusters, &sshpool_ops::row_dots(&product, &product))
+    }
+
     pub fn new(shares: Tensor<2>, graphs: &Pattern) -> Self {
         let clusters = runs(std::iter::repeat_n(shares.dims()[1], graphs.rows()));
         Self { slots: Pattern::blocks(graphs, &clusters), clusters, shares }

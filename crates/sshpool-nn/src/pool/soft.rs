@@ -1,7 +1,6 @@
 use burn::tensor::Tensor;
 use sshpool_ops::{
-    Pattern, column, constant, gather, quadratic_form, row_dots, segment_softmax, segment_sum,
-    values,
+    Pattern, column, constant, gather, row_dots, segment_softmax, segment_sum, values,
 };
 
 use super::membership::Dense;
@@ -124,9 +123,7 @@ impl SoftAssignment {
             Edges::new(edges.pattern().clone(), edges.weights().map(|w| w.clone().square()));
         let edges_squared =
             segment_sum(graphs, &squared.times(&column(vec![1.0; batch.node_count()], &device)));
-        let overlap = quadratic_form(&self.s.slots, &self.s.shares, None);
-        let overlap_squared = segment_sum(&self.s.clusters, &row_dots(&overlap, &overlap));
-        let norms = (edges_squared - traces * 2.0 + overlap_squared).clamp_min(1e-12).sqrt();
+        let norms = (edges_squared - traces * 2.0 + self.s.overlap()).clamp_min(1e-12).sqrt();
         let scale = (0..graphs.rows()).map(|graph| (graphs.span(graph).len() as f32).powi(-2));
         (norms * column(scale.collect(), &device)).mean()
     }

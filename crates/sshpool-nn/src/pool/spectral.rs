@@ -2,8 +2,7 @@
 
 use burn::tensor::Tensor;
 use sshpool_ops::{
-    Activation::Identity, Pattern, column, constant, gather, linear, quadratic_form, row_dots,
-    scale_rows, segment_sum,
+    Activation::Identity, Pattern, column, constant, gather, linear, scale_rows, segment_sum,
 };
 
 use super::membership::Dense;
@@ -58,9 +57,7 @@ impl Clustering {
 
     /// Each graph's ‖Sᵀ S‖²: [G, 1].
     pub fn overlap(&self) -> Tensor<2> {
-        let Dense { clusters, slots, shares } = self.soft.dense();
-        let product = quadratic_form(slots, shares, None);
-        segment_sum(clusters, &row_dots(&product, &product))
+        self.soft.dense().overlap()
     }
 
     /// The coarse graphs with these features, and D^-½ A' D^-½ once A' has lost its diagonal.

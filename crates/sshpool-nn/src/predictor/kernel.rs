@@ -4,14 +4,15 @@ use burn::tensor::Device;
 use sshpool_data::{EncodedGraph, Target, Task, TaskKind};
 
 use super::seam::{Examples, Lesson, NetworkTrainer, Prediction, Predictor};
-use crate::wlsk::{Goals, Wlsk};
-use crate::{Elements, Error, Result, Tensors, Trace};
+use crate::tensors::{bytes_in, named_bytes};
+use crate::wlsk::{Goals, Judge, Wlsk};
+use crate::{Error, Result, Tensors, Trace};
 
 const TENSOR: &str = "kernel";
 
 impl Predictor for Wlsk {
-    fn fit(&mut self, lesson: Lesson, _: &mut dyn NetworkTrainer) -> Result<()> {
-        let Lesson { config, task, train, valid, weights, metric, start, chosen } = &lesson;
+    fn fit(&mut self, lesson: Lesson, trainer: &mut dyn NetworkTrainer) -> Result<()> {
+        let Lesson { config, task, train, valid, weights, metric, start, chosen, .. } = &lesson;
         if start.is_some() {
             return Err(Error::Invalid("wlsk cannot train on from a saved model".into()));
         }
@@ -20,23 +21,20 @@ impl Predictor for Wlsk {
         }
         let merit =
             |found: &[Vec<f32>]| task.scores(&valid.targets, found).merit_to_choose_by(*metric);
+        let judge = Judge { merit: &merit, goes_on: &mut |done, all| trainer.goes_on(done, all) };
         let fitted = match (task.kind(), chosen) {
             (TaskKind::Multiclass, Some(_)) => self.refit(&with_classes(train)?, weights),
             (TaskKind::Multiclass, None) => {
                 let (train, valid) = (with_classes(train)?, with_classes(valid)?);
-                Self::fit(&config.wlsk, self.classes(), &train, &valid, weights, &merit)
+                Self::fit_classes(&config.wlsk, self.classes(), &train, &valid, weights, judge)
             }
             (_, chosen) => {
                 let goals = Goals::new(*task, &train.targets, weights);
                 match chosen {
                     Some(_) => self.refit_targets(&train.graphs, &goals),
-                    None => Self::fit_targets(
-                        &config.wlsk,
-                        &train.graphs,
-                        &goals,
-                        &valid.graphs,
-                        &merit,
-                    ),
+                    None => {
+                        Self::fit_targets(&config.wlsk, &train.graphs, &goals, &valid.graphs, judge)
+                    }
                 }
             }
         };
@@ -51,14 +49,11 @@ impl Predictor for Wlsk {
         _: &Device,
         _: Option<&mut dyn FnMut(Trace)>,
     ) -> Result<Vec<Prediction>> {
-        let predict = |graph| Prediction {
-            probabilities: match task.kind() {
-                TaskKind::Multiclass => self.probabilities(graph),
-                _ => self.predict_targets(graph, task),
-            },
-            embedding: Vec::new(),
+        let values = |graph| match task.kind() {
+            TaskKind::Multiclass => self.probabilities(graph),
+            _ => self.predict_targets(graph, task),
         };
-        Ok(graphs.iter().map(predict).collect())
+        Ok(graphs.iter().map(|graph| Prediction::new(values(graph), Vec::new())).collect())
     }
 
     fn has_embeddings(&self) -> bool {
@@ -66,15 +61,11 @@ impl Predictor for Wlsk {
     }
 
     fn to_tensors(&self) -> Tensors {
-        let bytes = self.to_bytes();
-        Tensors::from([(TENSOR.into(), (vec![bytes.len()], Elements::Bytes(bytes)))])
+        named_bytes(TENSOR, self.to_bytes())
     }
 
     fn load_tensors(&mut self, tensors: Tensors) -> Result<()> {
-        let Some((_, Elements::Bytes(bytes))) = tensors.get(TENSOR) else {
-            return Err(Error::Invalid(format!("the tensor {TENSOR} is missing")));
-        };
-        let loaded = Self::from_bytes(bytes).map_err(Error::Invalid)?;
+        let loaded = Self::from_bytes(bytes_in(&tensors, TENSOR)?).map_err(Error::Invalid)?;
         if loaded.classes() != self.classes() {
             return Err(Error::Invalid("the kernel and the class names disagree".into()));
         }

@@ -1,10 +1,14 @@
 //! What every kind of model can do, so that no command needs to tell them apart.
 
+mod ensemble;
+mod forest;
 mod kernel;
 mod network;
 mod seam;
 
-pub use seam::{Examples, Lesson, NetworkTrainer, Prediction, Predictor};
+pub use ensemble::{Ensemble, Member, Seat};
+pub use seam::{Examples, Lesson, NetworkTrainer, Prediction, Predictor, Turn};
+use sshpool_forest::Forest;
 
 use crate::AnyNetwork;
 use crate::wlsk::Wlsk;
@@ -17,6 +21,10 @@ pub enum Model {
     Network(AnyNetwork),
     /// The Weisfeiler-Lehman kernel's support vector machines.
     Kernel(Wlsk),
+    /// Trees on counted substructures.
+    Forest(Box<Forest>),
+    /// Several models, whose predictions are averaged.
+    Ensemble(Ensemble),
 }
 
 impl Model {
@@ -25,6 +33,8 @@ impl Model {
         match self {
             Self::Network(network) => network,
             Self::Kernel(kernel) => kernel,
+            Self::Forest(forest) => &**forest,
+            Self::Ensemble(ensemble) => ensemble,
         }
     }
 
@@ -33,6 +43,8 @@ impl Model {
         match self {
             Self::Network(network) => network,
             Self::Kernel(kernel) => kernel,
+            Self::Forest(forest) => &mut **forest,
+            Self::Ensemble(ensemble) => ensemble,
         }
     }
 }

@@ -76,10 +76,9 @@ impl AnyNetwork {
             let (logits, vectors) = (values(&output.logits), values(&output.embedding));
             let rows =
                 logits.chunks(logits.len() / graphs).zip(vectors.chunks(vectors.len() / graphs));
-            predictions.extend(rows.map(|(logits, vector)| Prediction {
-                probabilities: decode(logits),
-                embedding: vector.to_vec(),
-            }));
+            predictions.extend(
+                rows.map(|(logits, vector)| Prediction::new(decode(logits), vector.to_vec())),
+            );
             if let Some((observe, trace)) = observe.as_mut().zip(pass.trace()) {
                 observe(std::mem::take(trace));
             }

@@ -11,15 +11,8 @@
 //! `id` is a fixed 64-bit hash, not a dictionary, so a graph's colours depend on that graph alone.
 //! Model files hold colours: a change to the hash needs a new `VERSION` in `bytes.rs`.
 
+use sshpool_data::hash::scramble;
 use sshpool_data::{EncodedGraph, FeatureRows};
-
-/// The finaliser of SplitMix64, a bijection.
-fn mix(value: u64) -> u64 {
-    let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    value ^ (value >> 31)
-}
 
 /// The colours of one graph's nodes, round after round.
 pub struct Refinement<'a> {
@@ -35,7 +28,7 @@ fn colour_of_row(rows: &FeatureRows, row: usize) -> u64 {
     let entries = row * rows.per_row..(row + 1) * rows.per_row;
     entries.filter(|&at| rows.values[at] != 0.0).fold(0, |colour, at| {
         let entry = u64::from(rows.columns[at]) << 32 | u64::from(rows.values[at].to_bits());
-        mix(mix(colour) ^ entry)
+        scramble(scramble(colour) ^ entry)
     })
 }
 
@@ -67,18 +60,13 @@ impl<'a> Refinement<'a> {
     pub fn new(graph: &'a EncodedGraph) -> Self {
         let adjacency = &graph.adjacency;
         let colours = (0..adjacency.node_count()).map(|node| colour_of_row(&graph.nodes, node));
-        let senders = match adjacency.links() {
-            Some(links) => {
-                links.messages().map(|all| (&all.offsets[..], &all.senders[..])).collect()
-            }
-            None => vec![(adjacency.offsets(), adjacency.targets())],
-        };
+        let senders = adjacency.senders();
         Self { senders, edge_colours: edge_colours(graph), colours: colours.collect() }
     }
 
     /// Goes to the next round.
     pub fn advance(&mut self) {
-        let mixed: Vec<u64> = self.colours.iter().map(|&colour| mix(colour)).collect();
+        let mixed: Vec<u64> = self.colours.iter().map(|&colour| scramble(colour)).collect();
         let mut first = 0;
         for (offsets, senders) in &self.senders {
             let heard = |at: usize| match (
@@ -86,12 +74,12 @@ impl<'a> Refinement<'a> {
                 self.edge_colours.get(first + at),
             ) {
                 (colour, None | Some(0)) => colour,
-                (colour, Some(edge)) => mix(colour ^ edge),
+                (colour, Some(edge)) => scramble(colour ^ edge),
             };
             for (colour, row) in self.colours.iter_mut().zip(offsets.windows(2)) {
                 // A sum of hashes ignores order, as a multiset does.
                 let sum = (row[0] as usize..row[1] as usize).map(heard).fold(0, u64::wrapping_add);
-                *colour = mix(mix(sum) ^ *colour);
+                *colour = scramble(scramble(sum) ^ *colour);
             }
             first += senders.len();
         }

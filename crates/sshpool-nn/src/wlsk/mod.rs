@@ -30,6 +30,14 @@ type Example<'a> = (&'a EncodedGraph, usize);
 /// Gives, for each of some ascending costs, the machines of a problem on these kernels.
 type Solve<'a> = &'a dyn Fn(&Gram, &[f64]) -> Result<Vec<Vec<Machine>>, String>;
 
+/// What a search asks on its way.
+pub(crate) struct Judge<'a> {
+    /// Scores the predictions for the validation graphs; higher is better.
+    pub merit: &'a dyn Fn(&[Vec<f32>]) -> f64,
+    /// Hears how many of all the rounds are done, and may end the search.
+    pub goes_on: &'a mut dyn FnMut(usize, usize) -> bool,
+}
+
 /// What [`Wlsk::fit`] searches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -105,12 +113,30 @@ impl Wlsk {
         class_weights: &[f32],
         merit: &dyn Fn(&[Vec<f32>]) -> f64,
     ) -> Result<Self, String> {
+        Self::fit_classes(
+            config,
+            classes,
+            train,
+            valid,
+            class_weights,
+            Judge { merit, goes_on: &mut |_, _| true },
+        )
+    }
+
+    pub(crate) fn fit_classes(
+        config: &WlskConfig,
+        classes: usize,
+        train: &[Example],
+        valid: &[Example],
+        class_weights: &[f32],
+        judge: Judge,
+    ) -> Result<Self, String> {
         let (graphs, others) = (graphs_of(train), graphs_of(valid));
         let problem = Problem::new(classes, train, class_weights)?;
         let solve = |gram: &Gram, costs: &[f64]| problem.solve(gram, costs);
         let predict =
             |machines: &[Machine], row: &[f64]| vote::probabilities(machines, classes, row);
-        Self::search(config, classes, [&graphs, &others], &solve, predict, merit)
+        Self::search(config, classes, [&graphs, &others], &solve, predict, judge)
     }
 
     /// `solve` gives machines for each cost, and `predict` applies them to a graph's kernels.
@@ -120,7 +146,7 @@ impl Wlsk {
         [train, valid]: [&[&EncodedGraph]; 2],
         solve: Solve,
         predict: impl Fn(&[Machine], &[f64]) -> Vec<f32>,
-        merit: &dyn Fn(&[Vec<f32>]) -> f64,
+        Judge { merit, goes_on }: Judge,
     ) -> Result<Self, String> {
         config.validate()?;
         if valid.is_empty() {
@@ -131,6 +157,9 @@ impl Wlsk {
         costs.sort_by(f64::total_cmp);
         let mut best: Option<(f64, usize, f64, Vec<Machine>)> = None;
         for iterations in 0..=config.iterations {
+            if iterations > 0 && !goes_on(iterations, config.iterations + 1) {
+                break;
+            }
             gram.add_round();
             let rows: Vec<_> = (0..valid.len()).map(|at| gram.row(train.len() + at)).collect();
             for (machines, &cost) in solve(&gram, &costs)?.into_iter().zip(&costs) {

@@ -6,7 +6,7 @@ use sshpool_data::{EncodedGraph, Target, Task, TaskKind};
 use super::kernel::Gram;
 use super::svm::{self, Goal, Solver};
 use super::vote::{Machine, SLOPE};
-use super::{Wlsk, WlskConfig};
+use super::{Judge, Wlsk, WlskConfig};
 
 /// Regression stops when its residuals agree to this share of a deviation.
 const NUMBER_TOLERANCE: f64 = 0.03;
@@ -63,12 +63,12 @@ impl Wlsk {
         train: &[EncodedGraph],
         goals: &Goals,
         valid: &[EncodedGraph],
-        merit: &dyn Fn(&[Vec<f32>]) -> f64,
+        judge: Judge,
     ) -> Result<Self, String> {
         let [train, valid] = [train, valid].map(Vec::from_iter);
         let solve = |gram: &Gram, costs: &[f64]| goals.solve(gram, costs);
         let predict = |machines: &[Machine], row: &[f64]| decode(machines, row, goals.task);
-        Self::search(config, goals.task.outputs(), [&train, &valid], &solve, predict, merit)
+        Self::search(config, goals.task.outputs(), [&train, &valid], &solve, predict, judge)
     }
 
     pub(crate) fn refit_targets(

@@ -2,15 +2,16 @@
 
 use super::chart::{Chart, Point};
 use super::outcomes::{
-    MOST_OUTPUTS, Outcomes, View, outputs_to_show, predicted_against_true, ranking_charts, thinned,
+    CALIBRATION, MOST_OUTPUTS, Outcomes, View, calibration_chart, outputs_to_show,
+    predicted_against_true, ranking_charts, thinned,
 };
 use super::page::Confusion;
 use super::sections::Section;
 use super::summary::means_by_place;
 use super::{CellResult, Report};
+use crate::Result;
 use crate::record::{DataRecord, FitBody};
 use crate::results::{Cell, Source};
-use crate::{Result, most_probable};
 use sshpool_data::TaskKind;
 
 type Curve = fn(&FitBody) -> &[f32];
@@ -71,7 +72,7 @@ impl Report {
         };
         let mut note =
             String::from("The test graphs of the first repeat, with all its folds together.");
-        let charts = if data.task == TaskKind::Regression {
+        let charts: Vec<_> = if data.task == TaskKind::Regression {
             note += " A chart shows up to 500 of them for each model.";
             let targets = data.targets.iter().enumerate().take(MOST_OUTPUTS);
             targets.map(|(at, name)| predicted_against_true(name, &views(at..at + 1))).collect()
@@ -84,7 +85,12 @@ impl Report {
                 }
                 None => {}
             }
-            Vec::from(ranking_charts(&views(outputs)))
+            note += CALIBRATION;
+            let views = views(outputs);
+            ranking_charts(&views)
+                .into_iter()
+                .chain([calibration_chart(data.task, &views)])
+                .collect()
         };
         Section::of_charts(&format!("Predictions on {}", data.name), &note, charts)
     }
@@ -119,7 +125,8 @@ fn confusion(result: &CellResult, cell: &Cell, bodies: &[FitBody]) -> Option<Con
         let predictions = match &outer.source {
             Source::External(predictions) => predictions.clone(),
             Source::File(_) => {
-                bodies[index].test_probabilities.iter().map(|row| most_probable(row)).collect()
+                let FitBody { test_probabilities, thresholds, .. } = &bodies[index];
+                test_probabilities.iter().map(|row| thresholds.class(row)).collect()
             }
         };
         for (label, prediction) in

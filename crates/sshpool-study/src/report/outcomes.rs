@@ -1,6 +1,6 @@
 //! Predictions against their targets: ROC and precision-recall curves, or predicted against true.
 
-use sshpool_data::{Target, TaskKind};
+use sshpool_data::{Reliability, Target, TaskKind};
 
 use super::chart::{Chart, Point, Series, Style};
 
@@ -8,6 +8,10 @@ use super::chart::{Chart, Point, Series, Style};
 const MOST_POINTS: usize = 500;
 /// One chart shows this many classes or targets, and regression has this many charts.
 pub(super) const MOST_OUTPUTS: usize = 12;
+
+/// How to read a [`calibration_chart`], as the end of a note.
+pub(super) const CALIBRATION: &str = " Under calibration, each point stands for graphs that got about the \
+    same probability. It lies on the diagonal if things happen as often as the model says.";
 
 /// The targets of some graphs, and a model's predictions for them.
 #[derive(Default)]
@@ -29,12 +33,9 @@ impl View<'_> {
     fn pairs(&self) -> Vec<(f64, f64)> {
         let mut pairs = Vec::new();
         for (target, prediction) in self.outcomes.targets.iter().zip(&self.outcomes.predictions) {
-            let truth = |output: usize| match target {
-                Target::Class(class) => f64::from(*class == output),
-                Target::Values(values) => values[output],
-                _ => f64::NAN,
-            };
-            pairs.extend(self.outputs.clone().map(|at| (truth(at), f64::from(prediction[at]))));
+            pairs.extend(
+                self.outputs.clone().map(|at| (target.value_of(at), f64::from(prediction[at]))),
+            );
         }
         pairs.retain(|(truth, _)| !truth.is_nan());
         pairs
@@ -105,6 +106,20 @@ pub(super) fn ranking_charts(views: &[View]) -> [Chart; 2] {
             views.iter().map(View::precision_and_recall).collect(),
         ),
     ]
+}
+
+pub(super) fn calibration_chart(task: TaskKind, views: &[View]) -> Chart {
+    let series = |view: &View| {
+        let found = Reliability::of(task, &view.outcomes.targets, &view.outcomes.predictions);
+        let bins = found.map(|found| found.bins).unwrap_or_default();
+        view.series(bins.into_iter().map(|[said, happened]| Point::at(said, happened)).collect())
+    };
+    Chart {
+        title: "Calibration".into(),
+        style: Style::Pairs,
+        series: views.iter().map(series).collect(),
+        ..Chart::new("Probability", "Share that came true", Vec::new())
+    }
 }
 
 pub(super) fn predicted_against_true(title: &str, views: &[View]) -> Chart {

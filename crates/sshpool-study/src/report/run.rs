@@ -1,15 +1,16 @@
 //! The page of one training run.
 
-use sshpool_data::{Target, Task, TaskKind, figure};
+use sshpool_data::{Reliability, Target, Task, TaskKind, Thresholds, figure};
 
 use super::chart::{Chart, Point, Series};
 use super::outcomes::{
-    MOST_OUTPUTS, Outcomes, View, outputs_to_show, predicted_against_true, ranking_charts, thinned,
+    CALIBRATION, MOST_OUTPUTS, Outcomes, View, calibration_chart, outputs_to_show,
+    predicted_against_true, ranking_charts, thinned,
 };
 use super::page::{Confusion, page};
 use super::sections::{Section, score};
 use super::{Table, metric_heading};
-use crate::{Epoch, Metric, Result, Scores, most_probable};
+use crate::{Epoch, Metric, Result, Scores};
 
 const MOST_MISTAKES: usize = 20;
 
@@ -31,6 +32,12 @@ pub struct RunReport<'a> {
     pub part: &'a str,
     /// The id, target and prediction of each graph of that part.
     pub graphs: Vec<(&'a str, Target, &'a [f32])>,
+    /// What turns those predictions into decisions.
+    pub thresholds: &'a Thresholds,
+    /// Levels of confidence, each with the share of those graphs that it covered.
+    pub coverage: Vec<[f64; 2]>,
+    /// Each member of an ensemble: its method, its weight, and its scores on those graphs.
+    pub members: Vec<(&'a str, f32, &'a Scores)>,
     /// The command, the version and the like, under their names.
     pub origin: Vec<(&'a str, String)>,
 }
@@ -45,9 +52,11 @@ impl RunReport<'_> {
         let sections = vec![
             self.headline(),
             Section::new("Warnings", "", warnings),
+            self.members(),
             self.by_target(),
             self.learning_curves(),
             self.predictions(),
+            self.calibration(),
             self.confusion(),
             self.worst_mistakes(),
             Section::new("What made it", "", origin),
@@ -63,6 +72,45 @@ impl RunReport<'_> {
             table.row([name], metrics.iter().map(|&metric| score(metric, scores.value(metric))));
         }
         Section::new("Scores", &self.note, table)
+    }
+
+    fn members(&self) -> Section {
+        let metrics = Metric::of_task(self.task.kind());
+        let headings = metrics.iter().map(|&metric| metric_heading(metric));
+        let mut table = Table::new(&["Member"], ["Weight"].into_iter().chain(headings));
+        for (method, weight, scores) in &self.members {
+            let scores = metrics.iter().map(|&metric| score(metric, scores.value(metric)));
+            table.row([method], [format!("{weight:.2}")].into_iter().chain(scores));
+        }
+        let note = format!(
+            "Each on its own, on the {} graphs. The validation graphs set the weights.",
+            self.part
+        );
+        Section::new("Members", &note, table)
+    }
+
+    fn calibration(&self) -> Section {
+        let (outcomes, kind) = (self.outcomes(), self.task.kind());
+        let mut table = Table::new(&["Confidence"], ["Covered (%)"]);
+        for [level, covered] in &self.coverage {
+            table.row([level.to_string()], [format!("{:.1}", 100.0 * covered)]);
+        }
+        let mut note = format!("On the {} graphs.", self.part);
+        if !table.is_empty() {
+            note += " The table says how often the truth lay in the interval or set of `predict --confidence`.";
+        }
+        if let Some(found) = Reliability::of(kind, &outcomes.targets, &outcomes.predictions) {
+            note += &format!("{CALIBRATION} The mean gap is {:.3}.", found.error);
+        }
+        let view = View { name: String::new(), colour: 0, outcomes: &outcomes, outputs: 0..0 };
+        Section {
+            table,
+            ..Section::of_charts(
+                "Calibration and coverage",
+                &note,
+                [calibration_chart(kind, &[view])],
+            )
+        }
     }
 
     fn outcomes(&self) -> Outcomes {
@@ -157,16 +205,19 @@ impl RunReport<'_> {
         for (_, target, found) in &self.graphs {
             for (at, confusion) in confusions.iter_mut().enumerate() {
                 match target {
-                    Target::Class(class) => confusion.counts[*class][most_probable(found)] += 1,
+                    Target::Class(class) => {
+                        confusion.counts[*class][self.thresholds.class(found)] += 1
+                    }
                     Target::Values(values) if !values[at].is_nan() => {
-                        confusion.counts[values[at] as usize][usize::from(found[at] > 0.5)] += 1;
+                        confusion.counts[values[at] as usize]
+                            [usize::from(self.thresholds.is_one(at, found))] += 1;
                     }
                     _ => {}
                 }
             }
         }
         let note = format!(
-            "On the {} graphs. A row is a true class, and a column the most probable one.",
+            "On the {} graphs. A row is a true class, and a column the predicted one.",
             self.part
         );
         Section { confusions, ..Section::of_charts("Confusion matrix", &note, []) }
@@ -200,7 +251,7 @@ impl RunReport<'_> {
         let values = match target {
             Target::Values(values) => values,
             &Target::Class(class) => {
-                let (chosen, share) = (most_probable(found), f64::from(found[class]));
+                let (chosen, share) = (self.thresholds.class(found), f64::from(found[class]));
                 let row =
                     [id.to_string(), names[class].clone(), names[chosen].clone(), figure(share)];
                 return (chosen != class).then_some((-share, row));

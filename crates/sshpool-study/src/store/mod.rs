@@ -19,8 +19,8 @@ use crate::spec::MOST_REPEATS;
 use crate::{Error, Result};
 
 /// The version of the folder, whose layout is the same in all. In 1, data was read and scaled by
-/// other rules. Up to 2, `default` was the preset that is now `default-1`.
-const FORMAT: u32 = 3;
+/// other rules. Up to 2, `default` was the preset that is now `default-1`. Up to 3, it did not calibrate.
+const FORMAT: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Version {

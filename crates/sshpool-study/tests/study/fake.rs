@@ -88,6 +88,7 @@ impl Trainer for Fake {
             test_probabilities,
             similarity: (0..=live_clusters.len()).map(|level| 0.25 * level as f64).collect(),
             live_clusters,
+            ..FitOutcome::default()
         };
         self.fault.map_or(Ok(()), |fault| fault(job, &mut outcome))?;
         Ok(outcome)

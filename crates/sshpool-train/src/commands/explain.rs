@@ -1,20 +1,22 @@
-//! `explain`: what a model did with one graph.
+//! `explain`: why a model says what it says of one graph.
 
 use anyhow::{Result, bail};
 use sshpool_nn::Method;
 
 use super::predict;
 use crate::explain::{explanation, render};
-use crate::output::note;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "explain")]
 pub struct Options {
     #[command(flatten)]
-    input: predict::Options,
+    input: predict::Input,
     /// The graph's id, as `predict` prints it [default: the first graph]
     #[arg(long, value_name = "ID")]
     graph: Option<String>,
+    /// The class or target to explain [default: the predicted class, or the likeliest or first target]
+    #[arg(long = "for", value_name = "NAME")]
+    output: Option<String>,
 }
 
 pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
@@ -29,14 +31,9 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         let exact = ids().position(|id| wanted.is_none_or(|wanted| id == wanted));
         let guarded = || ids().position(|id| Some(&*sshpool_data::spreadsheet_safe(id)) == wanted);
         if let Some(graph) = exact.or_else(guarded) {
-            let explanation =
-                options.input.on_threads(|| explanation(model.classifier(), &chunk, graph))?;
-            if explanation.levels.is_empty() {
-                note(format_args!(
-                    "{} builds no hierarchy, so there is only the graph to show",
-                    explanation.model
-                ));
-            }
+            let explanation = options.input.on_threads(|| {
+                explanation(model.classifier(), &chunk, graph, options.output.as_deref())
+            })?;
             return options.input.destination.show(&explanation, || render(&explanation));
         }
     }

@@ -1,6 +1,7 @@
 //! What `explain` reports about one graph, and the page that shows it.
 
 mod figure;
+pub mod reasons;
 mod strokes;
 
 use anyhow::{Result, ensure};
@@ -9,17 +10,24 @@ use serde::Serialize;
 use sshpool_data::{TaskKind, figure};
 
 use figure::{Figure, Stage};
+use reasons::Reasons;
 
 /// The most nodes that a page draws at one level.
 const MAX_NODES: usize = 50_000;
 /// The most edges that a page draws at one level.
 const MAX_EDGES: usize = 1_000_000;
 
-/// A model's prediction for one graph, and the hierarchy that it built on the way.
+/// A model's prediction for one graph, its reasons, and the hierarchy that it built on the way.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Explanation {
     /// The graph's id.
     pub graph: String,
+    /// Its SMILES, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub smiles: Option<String>,
+    /// Whether its nodes are atoms.
+    #[serde(skip)]
+    pub is_molecule: bool,
     /// The model's name.
     pub model: String,
     /// The graph's own class, where the data gives one.
@@ -37,10 +45,15 @@ pub struct Explanation {
     pub probabilities: Vec<f32>,
     /// The user's id of each node.
     pub node_ids: Vec<String>,
+    /// Each node's first label, such as an atom's element; or none.
+    pub node_labels: Vec<String>,
     /// Each edge that the model sees, as positions in `node_ids`.
     pub edges: Vec<(u32, u32)>,
     /// Whether each leads from its first node to its second.
     pub directed: bool,
+    /// What speaks for the prediction.
+    #[serde(flatten)]
+    pub reasons: Reasons,
     /// Each node's share of the attention, for a model that has any; sums to 1.
     pub attention: Option<Vec<f32>>,
     /// The pooling levels, finest first.
@@ -77,8 +90,10 @@ pub struct Level {
 /// more than 50,000 nodes or 1,000,000 edges.
 pub fn render(explanation: &Explanation) -> Result<String> {
     check(explanation)?;
-    let mut stage = Stage::input(&explanation.node_ids, &explanation.edges, explanation.directed);
-    let input = stage.with_attention(explanation.attention.as_deref());
+    let [names, full_names] = names_of(explanation);
+    let mut stage = Stage::input(&names, &explanation.edges, explanation.directed);
+    let attributed = stage.with_attributions(&explanation.reasons, &full_names);
+    let input = explanation.attention.as_deref().map(|attention| stage.with_attention(attention));
     let mut levels = Vec::new();
     for (level, number) in explanation.levels.iter().zip(1..) {
         let coarse = stage.pooled(level, number);
@@ -94,7 +109,7 @@ pub fn render(explanation: &Explanation) -> Result<String> {
     };
     let attention = explanation.attention.as_ref().map(|attention| {
         ranked(0..attention.len(), attention)
-            .map(|node| (&explanation.node_ids[node], percent(attention[node])))
+            .map(|node| (&names[node], percent(attention[node])))
             .collect::<Vec<_>>()
     });
 
@@ -112,8 +127,23 @@ pub fn render(explanation: &Explanation) -> Result<String> {
         targets => Vec::from_iter(explanation.targets.iter().map(target)),
         nodes => explanation.node_ids.len(),
         edges => explanation.edges.len(),
-        classes, attention, input, levels,
+        smiles => explanation.smiles,
+        reasons => explanation.reasons.view(&full_names, &explanation.edges),
+        classes, attention, attributed, input, levels,
     })?)
+}
+
+/// What a figure calls each node, and what a list does. An atom is `N7`, and another node `7 (red)`.
+fn names_of(explanation: &Explanation) -> [Vec<String>; 2] {
+    let names = |(at, id): (usize, &String)| match explanation.node_labels.get(at) {
+        Some(element) if explanation.is_molecule => {
+            (format!("{element}{id}"), format!("{element}{id}"))
+        }
+        Some(label) if !label.is_empty() => (id.clone(), format!("{id} ({label})")),
+        _ => (id.clone(), id.clone()),
+    };
+    let (short, full) = explanation.node_ids.iter().enumerate().map(names).unzip();
+    [short, full]
 }
 
 /// The figures and the table of one level.
@@ -189,6 +219,10 @@ fn check(explanation: &Explanation) -> Result<()> {
     let mut nodes = explanation.node_ids.len();
     graph(nodes, explanation.edges.iter().map(|&(a, b)| a.max(b)).collect())?;
     numbers(&explanation.probabilities, explanation.classes.len(), "class probabilities")?;
+    let Reasons { attributions, edge_attributions, .. } = &explanation.reasons;
+    for (values, count) in [(attributions, nodes), (edge_attributions, explanation.edges.len())] {
+        numbers(&Vec::from_iter(values.iter().map(|&value| value as f32)), count, "attributions")?;
+    }
     if let Some(attention) = &explanation.attention {
         numbers(attention, nodes, "attention")?;
     }
@@ -213,6 +247,15 @@ mod tests {
         let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         Explanation {
             graph: "g7".into(),
+            smiles: None,
+            is_molecule: false,
+            node_labels: names(&["N", "C", "C", "O"]),
+            reasons: Reasons {
+                explained: "active".into(),
+                attributions: vec![2.0, 0.0, 0.5, -1.0],
+                edge_attributions: vec![1.0, 0.0, -0.25],
+                ..Reasons::default()
+            },
             model: "sshpool".into(),
             label: Some("inactive".into()),
             task: TaskKind::Multiclass,
@@ -245,9 +288,9 @@ mod tests {
     fn the_page_shows_every_level_under_the_users_ids() {
         let page = render(&path()).unwrap();
         assert_eq!(page, render(&path()).unwrap());
-        // The input; three figures of level 1; two of level 2, which has no subgraph to show.
-        assert_eq!(page.matches("<svg").count(), 6);
-        assert_eq!(page.matches("<circle").count(), 4 + (4 + 4 + 2) + (2 + 1));
+        // The reasons; the attention; three figures of level 1; two of level 2, which has no subgraph to show.
+        assert_eq!(page.matches("<svg").count(), 7);
+        assert_eq!(page.matches("<circle").count(), 4 + 4 + (4 + 4 + 2) + (2 + 1));
         for text in ["75.0%", "d: attention 40.00%", "b: weight 0.750 in 1:5", "1:9: dropped"] {
             assert!(page.contains(text), "{text}");
         }
@@ -255,11 +298,25 @@ mod tests {
     }
 
     #[test]
+    fn nodes_and_atoms_are_named_and_coloured_by_their_signs() {
+        let page = render(&path()).unwrap();
+        assert!(page.contains(r#"a (N): +2.000</title><circle r="15.0" fill="hsl(24,"#), "{page}");
+        assert!(page.contains(r#"d (O): -1.000</title><circle r="12.0" fill="hsl(210,"#));
+        assert!(render(&Explanation { is_molecule: true, ..path() }).unwrap().contains("Na – Cb"));
+    }
+
+    #[test]
     fn directions_loops_and_parallel_edges_are_drawn() {
         let curves = |edges: &[(u32, u32)], directed| {
-            let page =
-                render(&Explanation { edges: edges.into(), directed, levels: vec![], ..path() })
-                    .unwrap();
+            let reasons = Reasons { edge_attributions: vec![0.0; edges.len()], ..path().reasons };
+            let page = render(&Explanation {
+                edges: edges.into(),
+                directed,
+                levels: vec![],
+                reasons,
+                ..path()
+            })
+            .unwrap();
             let (_, path) = page.split_once("<path stroke-width=\"1\" d=\"").unwrap();
             let path = path.split('"').next().unwrap();
             ['L', 'Q', 'C'].map(|command| path.matches(command).count())
@@ -287,6 +344,9 @@ mod tests {
             prediction: Some(text()),
             classes: vec![text(); 2],
             node_ids: vec![text(); 4],
+            node_labels: vec![text(); 4],
+            smiles: Some(text()),
+            reasons: Reasons { explained: text(), ..path().reasons },
             ..path()
         });
         let page = page.unwrap();
@@ -303,7 +363,9 @@ mod tests {
                 edges: vec![],
             };
             let (node_ids, levels) = (vec!["n".into(); nodes], vec![level]);
-            let bare = Explanation { node_ids, edges: vec![], attention: None, levels, ..path() };
+            let reasons = Reasons { attributions: vec![0.0; nodes], ..Reasons::default() };
+            let bare =
+                Explanation { node_ids, reasons, edges: vec![], attention: None, levels, ..path() };
             let page = render(&bare).unwrap();
             assert_eq!(page.matches("<circle").count(), 2 * nodes + 1);
             assert!(!page.contains("NaN") && !page.contains("\"inf"));

@@ -2,7 +2,8 @@
 
 use crate::support::{Lab, MODEL, assert_close, assert_holds, list, number, numbers, rows, toy};
 
-const FLAT: [&str; 5] = ["wlsk", "gin", "dgcnn", "no-pool", "stack-none"];
+const NO_NETWORK: [&str; 2] = ["wlsk", "forest"];
+const FLAT: [&str; 6] = ["wlsk", "forest", "gin", "dgcnn", "no-pool", "stack-none"];
 
 /// The models that `--help` lists, so that a new one is tested unasked.
 pub fn models(lab: &Lab) -> Vec<String> {
@@ -24,7 +25,7 @@ fn trains_predicts_and_explains(config: &str) {
         let options = format!("--model {model} --config {config} --epochs 2 --out run --force");
         let fit = lab.json(&format!("--dataset toy.jsonl --splits fold.json {options}"));
         assert_eq!(fit["model"], model);
-        assert_eq!(fit["backend"], if model == "wlsk" { "host" } else { "cpu" });
+        assert_eq!(fit["backend"], if NO_NETWORK.contains(&&*model) { "host" } else { "cpu" });
 
         // The saved file is the model that was tested.
         let found = lab.probabilities(MODEL, "toy.jsonl");
@@ -35,6 +36,7 @@ fn trains_predicts_and_explains(config: &str) {
         let explain = format!("explain {MODEL} --dataset toy.jsonl --graph g12");
         let explained = lab.json(&explain);
         assert_close(&[numbers(&explained["probabilities"])], &found[12..13]);
+        assert_eq!(numbers(&explained["attributions"]).len(), list(&explained["node_ids"]).len());
         let levels = list(&explained["levels"]);
         if FLAT.contains(&&*model) {
             assert!(levels.is_empty());
@@ -45,8 +47,8 @@ fn trains_predicts_and_explains(config: &str) {
         lab.ok(&format!("explain {MODEL} --dataset odd.jsonl --graph 1"));
 
         let embed = format!("embed {MODEL} --dataset odd.jsonl");
-        if model == "wlsk" {
-            lab.fails(&embed, &["wlsk", "no graph vectors"]);
+        if NO_NETWORK.contains(&&*model) {
+            lab.fails(&embed, &[&model, "no graph vectors"]);
         } else {
             assert_eq!(rows(&lab.ok(&embed).stdout).len(), 3);
         }
@@ -87,8 +89,8 @@ fn each_refits_and_trains_on() {
         let train = "--dataset toy.jsonl --epochs 1 --force";
         assert_eq!(lab.json(&format!("{train} --model {model} --refit --out run"))["refit"], true);
         let more = format!("{train} --init {MODEL} --out more");
-        if model == "wlsk" {
-            lab.fails(&more, &["wlsk", "saved model"]);
+        if NO_NETWORK.contains(&&*model) || model == "auto" {
+            lab.fails(&more, &[&model, "saved model"]);
         } else {
             assert_eq!(lab.json(&more)["model"], model);
         }

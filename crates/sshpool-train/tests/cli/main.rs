@@ -17,10 +17,13 @@ mod reach;
 mod released;
 mod run_folder;
 mod settings;
+#[cfg(unix)]
+mod streams;
 mod studies;
 mod support;
 #[cfg(unix)]
 mod survival;
 mod tasks;
 mod training;
+mod trust;
 mod tutorials;

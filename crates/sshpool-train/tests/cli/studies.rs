@@ -93,6 +93,7 @@ fn test_labels_choose_no_config() {
         "[study.grid]\n'train.learning_rate' = [1e-6, 1e-2]\n'model.width' = [4, 8]",
     );
     let cv = "cv --dataset toy.jsonl --splits fold.json --config grid.toml --epochs 4";
+    let cv = &format!("{cv} --model sshpool,auto");
     let (first, predictions) = outcome(&lab, cv, "first");
     graphs[50..].iter_mut().for_each(flip_class);
     lab.write_graphs("toy.jsonl", &graphs);

@@ -188,3 +188,13 @@ fn closing_the_terminal_under_the_live_display_saves_the_model() {
     });
     assert!(is_saved);
 }
+
+#[test]
+fn auto_that_is_killed_resumes_after_its_finished_members() {
+    let (lab, auto) = (Lab::new(), format!("{TRAIN} --model auto"));
+    lab.ok(&format!("{auto} --out whole"));
+    let words = format!("{auto} --out run --resume");
+    Running::start(lab.command(&words)).until("member 4/").signal("KILL").end();
+    lab.ok(&words).mentions(&["resuming: member 3"]);
+    assert!(lab.read(MODEL) == lab.read("whole/model.safetensors"));
+}

@@ -94,7 +94,7 @@ fn the_test_targets_choose_nothing() {
     let mut changed = numbers();
     changed[64..].iter_mut().for_each(|graph| graph["y"] = json!([9e9, null]));
     lab.write_graphs("changed.jsonl", &changed);
-    for model in ["sshpool", "wlsk"] {
+    for model in ["sshpool", "wlsk", "auto"] {
         let saved = |name: &str| {
             lab.ok(&format!("--dataset {name}.jsonl --model {model} --epochs 3 --out run --force"));
             lab.read(MODEL)

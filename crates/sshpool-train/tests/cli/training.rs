@@ -19,9 +19,12 @@ fn test_labels_choose_nothing() {
     graphs[50..].iter_mut().for_each(flip_class);
     lab.write_graphs("flipped.jsonl", &graphs);
     lab.write_fold("fold.json", [0..40, 40..50, 50..60]);
-    for options in
-        ["--model sshpool", "--model wlsk", "--metric loss --set train.class_weights=true"]
-    {
+    for options in [
+        "--model sshpool",
+        "--model wlsk",
+        "--model auto --threshold f1",
+        "--metric loss --set train.class_weights=true",
+    ] {
         let [(first, weights), (second, again)] = ["toy", "flipped"].map(|name| {
             let data = format!("--dataset {name}.jsonl --splits fold.json --fold 0");
             (lab.json(&format!("{data} {options} --epochs 4 --out run --force")), lab.read(MODEL))

@@ -80,11 +80,31 @@ fn read(files: &Files, found: &[&Entry], builder: &mut DatasetBuilder) -> Result
             })?
         }
     }
-    if nodes.gaps > 0 {
-        let gaps = counted(nodes.gaps, "cell");
-        builder.warn(format!("{gaps} without a number, such as NaN; they make no edge"));
-    }
+    nodes.warn_of_gaps(builder);
     Ok(())
+}
+
+impl DatasetBuilder {
+    /// Adds square matrices that share their nodes: each row by row, with a name for each node or none.
+    pub fn add_matrices<'a>(
+        &mut self,
+        matrices: impl IntoIterator<Item = (&'a [f64], &'a [String])>,
+    ) -> Result<()> {
+        self.is_matrices = true;
+        let mut nodes = SharedNodes::default();
+        for (cells, names) in matrices {
+            self.guarded(|builder| {
+                let size = cells.len().isqrt();
+                ensure!(
+                    size * size == cells.len() && [0, size].contains(&names.len()),
+                    "the matrix is not square"
+                );
+                nodes.add(Matrix { size, cells: cells.to_vec(), names: names.to_vec() }, builder)
+            })?;
+        }
+        nodes.warn_of_gaps(self);
+        Ok(())
+    }
 }
 
 fn ids_in(table: &Entry, builder: &mut DatasetBuilder) -> Result<Vec<String>> {
@@ -176,6 +196,13 @@ impl SharedNodes {
         );
         self.gaps += matrix.gaps();
         matrix.add_to(builder, &mut self.diagonal)
+    }
+
+    fn warn_of_gaps(&self, builder: &mut DatasetBuilder) {
+        if self.gaps > 0 {
+            let gaps = counted(self.gaps, "cell");
+            builder.warn(format!("{gaps} without a number, such as NaN; they make no edge"));
+        }
     }
 
     fn lacks<'a>(&self, names: &'a [String]) -> Vec<&'a String> {

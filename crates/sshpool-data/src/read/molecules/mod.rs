@@ -1,10 +1,12 @@
 //! Molecules: tables with a column of SMILES, `.smi` files, and SDF.
 
 mod choice;
+mod line;
 mod record;
 mod sdf;
 mod smiles;
 
+pub(super) use line::{LineForm, add_line};
 use record::{Record, Structure, Visit};
 
 use super::{

@@ -44,13 +44,16 @@ pub(super) fn visit(entry: &Entry, builder: &mut DatasetBuilder, each: Each) -> 
         {
             (0..row.blanks_above).try_for_each(|_| builder.add_graph(None).map(drop))?;
         }
-        let record = row.map(|row| Record {
-            structure: Structure::Smiles(row.keys[0]),
-            has_decimal_commas: row.has_semicolons(),
-            cells: row.others,
-        });
-        each(builder, record)
+        each(builder, row.map(record_of))
     })
+}
+
+pub(super) fn record_of(row: sheet::Row<'_, 1>) -> Record<'_> {
+    Record {
+        structure: Structure::Smiles(row.keys[0]),
+        has_decimal_commas: row.has_semicolons(),
+        cells: row.others,
+    }
 }
 
 /// What follows a SMILES is its name, unless a header such as `smiles id logS` makes it columns.
@@ -58,22 +61,34 @@ fn visit_lines(entry: &Entry, builder: &mut DatasetBuilder, each: Each) -> Resul
     let mut header: Vec<String> = Vec::new();
     entry.lines(builder, |builder, line| {
         limits::ROW.check(line.len())?;
-        // Files that were joined keep a byte-order mark where each began.
-        let mut words = line.trim_start_matches('\u{feff}').split_whitespace();
-        let Some(smiles) = words.next().filter(|first| !first.starts_with('#')) else {
-            return Ok(());
-        };
-        if smiles.eq_ignore_ascii_case(SMILES) {
-            header = words.map(String::from).collect();
+        if let Some(names) = header_in(line) {
+            header = names;
             return limits::COLUMNS.check(header.len());
         }
-        let record = named_cells(&header, words.collect()).map(|cells| Record {
-            structure: Structure::Smiles(smiles),
-            cells,
-            has_decimal_commas: false,
-        });
-        each(builder, record)
+        record_in(line, &header).map_or(Ok(()), |record| each(builder, record))
     })
+}
+
+/// Files that were joined keep a byte-order mark where each began.
+fn words_of(line: &str) -> std::str::SplitWhitespace<'_> {
+    line.trim_start_matches('\u{feff}').split_whitespace()
+}
+
+/// The columns after the SMILES, if the line is a header.
+pub(super) fn header_in(line: &str) -> Option<Vec<String>> {
+    let mut words = words_of(line);
+    words.next()?.eq_ignore_ascii_case(SMILES).then(|| words.map(String::from).collect())
+}
+
+/// `None` for a blank line or a comment.
+pub(super) fn record_in<'a>(line: &'a str, header: &'a [String]) -> Option<Result<Record<'a>>> {
+    let mut words = words_of(line);
+    let structure = Structure::Smiles(words.next().filter(|first| !first.starts_with('#'))?);
+    Some(named_cells(header, words.collect()).map(|cells| Record {
+        structure,
+        cells,
+        has_decimal_commas: false,
+    }))
 }
 
 fn named_cells<'a>(header: &'a [String], cells: Vec<&'a str>) -> Result<Vec<(&'a str, &'a str)>> {

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use rand::RngExt;
 use sshpool_data::EncodedGraph;
+use sshpool_data::hash::finalise;
 use sshpool_ops::Pattern;
 
 use super::rule::Contraction;
-use super::sketch::{colours, mix, sketch};
+use super::sketch::{colours, sketch};
 use crate::{Batch, Edges, Random};
 
 /// About as many nodes as a last level should have.
@@ -59,7 +60,7 @@ impl Planner {
         let sketches: Vec<_> = (0..nodes).map(of_node).collect();
         let colours = colours(&sketches, &edges);
         let count = if nodes + edges.entries() > LARGE { 1 } else { self.hierarchies };
-        let contraction = |salt| Contraction::new(&edges, &sketches, &colours, mix(salt));
+        let contraction = |salt| Contraction::new(&edges, &sketches, &colours, finalise(salt));
         Hierarchies((0..count as u64).map(|salt| self.hierarchy(contraction(salt))).collect())
     }
 

@@ -1,8 +1,9 @@
 //! Clusters by contracting edges, in rounds. No step looks at the number of a node.
 
+use sshpool_data::hash::finalise;
 use sshpool_ops::Pattern;
 
-use super::sketch::{LENGTH, Sketch, mix, refined};
+use super::sketch::{LENGTH, Sketch, refined};
 use crate::graph::quotient;
 
 /// Ward's cost is raised by a share up to this, which the colours decide. Without that, graphs whose
@@ -32,7 +33,7 @@ impl Contraction {
         Self {
             edges: edges.clone(),
             clusters: sketches.iter().map(alone).collect(),
-            colours: colours.iter().map(|colour| mix(colour ^ salt)).collect(),
+            colours: colours.iter().map(|colour| finalise(colour ^ salt)).collect(),
             at_random: false,
         }
     }
@@ -140,7 +141,7 @@ impl End {
     }
 
     fn chance(&self, other: &Self) -> u64 {
-        mix(self.colour.wrapping_add(other.colour))
+        finalise(self.colour.wrapping_add(other.colour))
     }
 }
 

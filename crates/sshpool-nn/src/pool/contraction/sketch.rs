@@ -1,5 +1,6 @@
 //! What the rule of contraction knows of a node: a short summary of its features, and a colour.
 
+use sshpool_data::hash::finalise;
 use sshpool_ops::Pattern;
 
 /// The length of a sketch.
@@ -20,7 +21,7 @@ pub fn sketch(features: impl Iterator<Item = (u32, f32)>) -> Sketch {
     for (feature, value) in features {
         let steps = (value * STEPS).round() as i32;
         // Each run of features gets the rows of a Hadamard matrix, with other columns negated.
-        let negated = mix(u64::from(feature) / LENGTH as u64);
+        let negated = finalise(u64::from(feature) / LENGTH as u64);
         for (column, sum) in (0u32..).zip(&mut sketch) {
             let is_negative =
                 ((feature & column).count_ones() ^ (negated >> column) as u32) & 1 == 1;
@@ -32,7 +33,7 @@ pub fn sketch(features: impl Iterator<Item = (u32, f32)>) -> Sketch {
 
 /// A hash of what lies around each node. It breaks ties without looking at the nodes' numbers.
 pub fn colours(sketches: &[Sketch], edges: &Pattern) -> Vec<u64> {
-    let own = |sketch: &Sketch| sketch.iter().fold(1, |hash, &sum| mix(hash ^ sum as u64));
+    let own = |sketch: &Sketch| sketch.iter().fold(1, |hash, &sum| finalise(hash ^ sum as u64));
     (0..HOPS).fold(sketches.iter().map(own).collect(), |colours, _| refined(&colours, edges))
 }
 
@@ -40,16 +41,9 @@ pub fn colours(sketches: &[Sketch], edges: &Pattern) -> Vec<u64> {
 pub fn refined(colours: &[u64], edges: &Pattern) -> Vec<u64> {
     let refine = |(node, own): (usize, &u64)| {
         let around = edges.row(node).iter().map(|&other| colours[other as usize]);
-        mix(around.fold(own.rotate_left(17), u64::wrapping_add))
+        finalise(around.fold(own.rotate_left(17), u64::wrapping_add))
     };
     colours.iter().enumerate().map(refine).collect()
-}
-
-/// The last step of SplitMix64 (Steele, Lea and Flood 2014).
-pub fn mix(hash: u64) -> u64 {
-    let hash = (hash ^ (hash >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let hash = (hash ^ (hash >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    hash ^ (hash >> 31)
 }
 
 #[test]

@@ -87,6 +87,7 @@ impl<'a> Fitter<'a> {
 fn outcome(fitted: Fitted, backend: String) -> FitOutcome {
     FitOutcome {
         backend,
+        thresholds: fitted.model.classifier().description().thresholds.clone(),
         best_epoch: fitted.best_epoch,
         epochs: fitted.epochs,
         valid_probabilities: fitted.valid_probabilities,
@@ -112,10 +113,6 @@ impl Trainer for Fitter<'_> {
 
     fn spec_on(&self, dataset: &Dataset, _: &StudySpec) -> Result<StudySpec, BoxError> {
         Ok(self.settings.for_data(dataset).study()?)
-    }
-
-    fn reads(&self, model: &str, key: &str) -> bool {
-        Method::find(self.settings.methods(), model).is_ok_and(|method| method.reads(key))
     }
 
     fn reads_under(&self, model: &str, config: &Value, key: &str) -> bool {

@@ -3,7 +3,6 @@
 mod fitter;
 mod ledger;
 
-use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -24,7 +23,7 @@ use crate::options::{FitOptions, set_if_given};
 use crate::output::{
     command_line, fresh_run_folder, note, note_place_of, open_and_name, print, print_json, warn_all,
 };
-use crate::signals;
+use crate::{invocation, signals};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -86,6 +85,7 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
             note("this study began in an earlier version, and keeps that one's presets");
             settings.as_in_format_2();
         }
+        Some(3) => settings.as_in_format_3(),
         _ => {}
     }
     let (spec, backend) = (settings.study::<StudySpec>()?, settings.backend()?);
@@ -137,10 +137,9 @@ pub fn run(options: &Options, methods: &[Method]) -> Result<()> {
         return if options.fit.json { print_json(study.plan()) } else { print(study.plan()) };
     }
     if let Some(shards) = options.slurm {
-        let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
         let job = SlurmJob {
-            program: std::env::current_exe()?,
-            arguments,
+            program: invocation::program()?,
+            arguments: invocation::arguments(),
             shards,
             sbatch: options.sbatch.clone(),
         };

@@ -1,156 +1,118 @@
-//! Predictions or vectors as CSV or JSON, one graph at a time.
+//! Answers as CSV or JSON, one chunk of graphs at a time.
 
 use std::io::Write;
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::json;
-use sshpool_data::{Graph, Task, TaskKind, spreadsheet_safe};
+use sshpool_data::{Dataset, Graph, TaskKind, spreadsheet_safe};
 use sshpool_nn::Prediction;
 
+use super::answer::{Answer, Field, Product, Value};
+
 #[derive(Clone, Copy, PartialEq)]
-pub enum Product {
-    Predictions,
-    Vectors,
+pub enum Form {
+    Csv,
+    /// One object, with a list of rows.
+    Json,
+    JsonLines,
 }
 
 pub struct Rows<'a> {
     out: &'a mut dyn Write,
-    product: Product,
-    task: &'a dyn Task,
-    json: bool,
-    /// To be set before the first row.
-    pub repeats_smiles: bool,
+    form: Form,
+    answer: Answer<'a>,
+    /// Whether rows repeat their SMILES; known once the first chunk has come.
+    has_smiles: Option<bool>,
     has_rows: bool,
-    /// The numbers in a row, once the header is written.
-    width: Option<usize>,
-    /// Graphs without nodes that came before any vector showed the width.
-    waiting: Vec<Graph>,
-}
-
-#[derive(Serialize)]
-struct JsonRow<'a> {
-    graph: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    smiles: Option<&'a str>,
-    #[serde(flatten)]
-    result: JsonResult<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum JsonResult<'a> {
-    Class { prediction: Option<&'a str>, probabilities: Option<&'a [f32]> },
-    Labels { probabilities: Option<&'a [f32]> },
-    Number { prediction: Option<f32> },
-    Numbers { prediction: Option<&'a [f32]> },
-    Vector { embedding: Option<&'a [f32]> },
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(out: &'a mut dyn Write, product: Product, task: &'a dyn Task, json: bool) -> Self {
-        let (repeats_smiles, has_rows) = (false, false);
-        Self {
-            out,
-            product,
-            task,
-            json,
-            repeats_smiles,
-            has_rows,
-            width: None,
-            waiting: Vec::new(),
-        }
+    pub fn new(out: &'a mut dyn Write, form: Form, answer: Answer<'a>) -> Self {
+        Self { out, form, answer, has_smiles: None, has_rows: false }
     }
 
-    pub fn add(&mut self, graph: &Graph, found: Option<&Prediction>) -> Result<()> {
-        match (self.width, self.product, found) {
-            (Some(_), ..) => {}
-            (None, Product::Predictions, _) => self.begin(self.task.outputs())?,
-            (None, Product::Vectors, Some(found)) => self.begin(found.embedding.len())?,
-            (None, Product::Vectors, None) => {
-                self.waiting.push(graph.clone());
-                return Ok(());
+    /// The rows leave at once, as the other end of a pipe may be waiting for them.
+    pub fn add(&mut self, chunk: &Dataset, predictions: &[Option<Prediction>]) -> Result<()> {
+        self.begin(chunk.is_molecules())?;
+        let all = chunk.graphs().iter().zip(predictions.iter().map(Option::as_ref));
+        if self.form == Form::Csv {
+            let lines: Vec<_> = all.map(|(graph, found)| self.cells(graph, found)).collect();
+            self.write_csv(lines)?;
+        } else {
+            for (graph, found) in all {
+                self.write_object(graph, found)?;
             }
         }
-        self.write(graph, found)
+        Ok(self.out.flush()?)
     }
 
     pub fn finish(mut self) -> Result<()> {
-        if self.width.is_none() {
-            self.begin(if self.product == Product::Predictions { self.task.outputs() } else { 0 })?;
+        self.begin(false)?;
+        Ok(if self.form == Form::Json { writeln!(self.out, "]}}") } else { Ok(()) }?)
+    }
+
+    /// Writes what comes before the first row, once.
+    fn begin(&mut self, is_molecules: bool) -> Result<()> {
+        if self.has_smiles.is_some() {
+            return Ok(());
         }
-        Ok(if self.json { writeln!(self.out, "]}}") } else { Ok(()) }?)
-    }
-
-    fn has_classes(&self) -> bool {
-        self.product == Product::Predictions && self.task.kind() == TaskKind::Multiclass
-    }
-
-    fn has_smiles(&self) -> bool {
-        self.repeats_smiles && self.product == Product::Predictions
-    }
-
-    fn begin(&mut self, width: usize) -> Result<()> {
-        match (self.json, self.product) {
-            (true, Product::Predictions) => {
-                let key = if self.has_classes() { "classes" } else { "targets" };
-                let (names, task) = (json!(self.task.names()), self.task.kind());
-                write!(self.out, r#"{{"{key}":{names},"task":"{task}","predictions":["#)?
+        let Answer { product, task, fields } = &self.answer;
+        let is_vectors = matches!(product, Product::Vectors { .. });
+        let has_smiles = *self.has_smiles.insert(is_molecules && !is_vectors);
+        match self.form {
+            Form::JsonLines => {}
+            Form::Json if is_vectors => write!(self.out, r#"{{"embeddings":["#)?,
+            Form::Json => {
+                let key = if task.kind() == TaskKind::Multiclass { "classes" } else { "targets" };
+                let (names, task) = (json!(task.names()), task.kind());
+                write!(self.out, r#"{{"{key}":{names},"task":"{task}","predictions":["#)?;
             }
-            (true, Product::Vectors) => write!(self.out, r#"{{"embeddings":["#)?,
-            (false, _) => {
+            Form::Csv => {
                 let mut names = vec!["graph".to_owned()];
-                names.extend(self.has_smiles().then(|| "smiles".into()));
-                names.extend(self.has_classes().then(|| "prediction".into()));
-                match self.product {
-                    Product::Predictions => names.extend(self.task.columns()),
-                    Product::Vectors => names.extend((0..width).map(|at| format!("e_{at}"))),
-                }
-                self.write_cells(names.into_iter())?;
+                names.extend(has_smiles.then(|| "smiles".into()));
+                names.extend(fields.iter().flat_map(|field| field.columns.clone()));
+                self.write_csv(vec![names])?;
             }
         }
-        self.width = Some(width);
-        std::mem::take(&mut self.waiting).iter().try_for_each(|graph| self.write(graph, None))
+        Ok(())
     }
 
-    fn write(&mut self, graph: &Graph, found: Option<&Prediction>) -> Result<()> {
-        let numbers = found.map(|found| match self.product {
-            Product::Predictions => found.values(),
-            Product::Vectors => &found.embedding,
-        });
-        let class =
-            found.filter(|_| self.has_classes()).map(|found| &*self.task.names()[found.class()]);
-        if self.json {
-            let result = match (self.product, self.task.kind()) {
-                (Product::Vectors, _) => JsonResult::Vector { embedding: numbers },
-                (_, TaskKind::Multiclass) => {
-                    JsonResult::Class { prediction: class, probabilities: numbers }
-                }
-                (_, TaskKind::Multilabel) => JsonResult::Labels { probabilities: numbers },
-                _ if self.task.outputs() == 1 => {
-                    JsonResult::Number { prediction: numbers.map(|only| only[0]) }
-                }
-                _ => JsonResult::Numbers { prediction: numbers },
-            };
-            let row = JsonRow {
-                graph: graph.id(),
-                smiles: graph.smiles().filter(|_| self.has_smiles()),
-                result,
-            };
-            let comma = if std::mem::replace(&mut self.has_rows, true) { "," } else { "" };
-            return Ok(write!(self.out, "{comma}{}", serde_json::to_string(&row)?)?);
+    fn cells(&self, graph: &Graph, found: Option<&Prediction>) -> Vec<String> {
+        let smiles = (self.has_smiles == Some(true)).then(|| graph.smiles().unwrap_or_default());
+        let mut cells = Vec::from_iter(
+            [graph.id()].into_iter().chain(smiles).map(|text| spreadsheet_safe(text).into_owned()),
+        );
+        for Field { columns, values, .. } in &self.answer.fields {
+            match found {
+                Some(found) => cells.extend(values(found).iter().map(Value::cell)),
+                None => cells.resize(cells.len() + columns.len(), String::new()),
+            }
         }
-        let mut texts = vec![graph.id()];
-        texts.extend(self.has_smiles().then(|| graph.smiles().unwrap_or_default()));
-        texts.extend(self.has_classes().then(|| class.unwrap_or_default()));
-        let texts = texts.into_iter().map(|text| spreadsheet_safe(text).into_owned());
-        let number = |at: usize| numbers.map(|numbers| numbers[at].to_string()).unwrap_or_default();
-        self.write_cells(texts.chain((0..self.width.unwrap_or(0)).map(number)))
+        cells
     }
 
-    fn write_cells(&mut self, cells: impl Iterator<Item = String>) -> Result<()> {
-        let mut line = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-        line.write_record(cells)?;
-        Ok(self.out.write_all(&line.into_inner()?)?)
+    fn write_csv(&mut self, lines: Vec<Vec<String>>) -> Result<()> {
+        let mut text = csv::Writer::from_writer(Vec::new());
+        lines.iter().try_for_each(|line| text.write_record(line))?;
+        Ok(self.out.write_all(&text.into_inner()?)?)
+    }
+
+    fn write_object(&mut self, graph: &Graph, found: Option<&Prediction>) -> Result<()> {
+        let mut members = vec![format!(r#""graph":{}"#, json!(graph.id()))];
+        let smiles = graph.smiles().filter(|_| self.has_smiles == Some(true));
+        members.extend(smiles.map(|smiles| format!(r#""smiles":{}"#, json!(smiles))));
+        for Field { key, is_list, values, .. } in &self.answer.fields {
+            let values = found.map(values);
+            let value = match is_list {
+                true => serde_json::to_string(&values)?,
+                false => serde_json::to_string(&values.as_ref().and_then(|values| values.first()))?,
+            };
+            members.push(format!(r#""{key}":{value}"#));
+        }
+        let (before, after) = match (self.form, std::mem::replace(&mut self.has_rows, true)) {
+            (Form::JsonLines, _) => ("", "\n"),
+            (_, has_rows) => (if has_rows { "," } else { "" }, ""),
+        };
+        Ok(write!(self.out, "{before}{{{}}}{after}", members.join(","))?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sshpool_data::{Graph, Part, Result, Target, Task, TaskKind};
+use sshpool_data::{Graph, Part, Result, Target, Task, TaskKind, Thresholds};
 use sshpool_fit::Prediction;
 
 use crate::scores::in_words;
@@ -20,8 +20,8 @@ pub struct ScoresApart<'a> {
 }
 
 impl<'a> ScoresApart<'a> {
-    pub fn new(task: &'a dyn Task, knows_its_graphs: bool) -> Self {
-        let [new, trained, validated] = [task; 3].map(RunningScore::new);
+    pub fn new(task: &'a dyn Task, thresholds: &'a Thresholds, knows_its_graphs: bool) -> Self {
+        let [new, trained, validated] = [(); 3].map(|()| RunningScore::new(task, thresholds));
         Self { new, trained, validated, knows_its_graphs }
     }
 
@@ -62,6 +62,7 @@ impl<'a> ScoresApart<'a> {
 
 pub struct RunningScore<'a> {
     task: &'a dyn Task,
+    thresholds: &'a Thresholds,
     /// The first distinct labels of the data.
     seen: BTreeSet<String>,
     /// Why the first graph that does not suit the task does not.
@@ -72,9 +73,9 @@ pub struct RunningScore<'a> {
 }
 
 impl<'a> RunningScore<'a> {
-    fn new(task: &'a dyn Task) -> Self {
+    fn new(task: &'a dyn Task, thresholds: &'a Thresholds) -> Self {
         let (seen, kept) = Default::default();
-        Self { task, seen, mismatch: None, graphs: 0, correct: 0, kept }
+        Self { task, thresholds, seen, mismatch: None, graphs: 0, correct: 0, kept }
     }
 
     pub fn add(
@@ -111,7 +112,7 @@ impl<'a> RunningScore<'a> {
     /// `None` if no graph had a target. `those` says which graphs they are.
     fn in_words(&self, those: &str) -> Option<String> {
         let graphs = self.graphs;
-        let kept = || in_words(&self.task.scores(&self.kept.0, &self.kept.1));
+        let kept = || in_words(&self.thresholds.scores(self.task, &self.kept.0, &self.kept.1));
         Some(match graphs {
             0 => return None,
             1..=MOST_KEPT => format!("Score on {graphs} {those}: {}", kept()),

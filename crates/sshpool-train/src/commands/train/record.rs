@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 use sshpool_data::{
-    Folds, Part, Target, Task, TaskKind, most_probable, spreadsheet_safe, write_atomically,
+    Folds, Part, Target, Task, TaskKind, Thresholds, spreadsheet_safe, write_atomically,
 };
 use sshpool_fit::{Fitted, Job, Prediction, Settings, with_threads};
 use sshpool_study::{RunReport, StudySpec};
@@ -91,7 +91,8 @@ impl<'a> Record<'a> {
                 (parts[graph], found[graph]) = (part.name(), Some(&row[..]));
             }
         }
-        let task = fitted.model.task();
+        let (task, thresholds) =
+            (fitted.model.task(), &fitted.model.classifier().description().thresholds);
         let mut table = csv::Writer::from_writer(Vec::new());
         let smiles = dataset.is_molecules().then(|| "smiles".to_owned());
         table.write_record(
@@ -101,7 +102,7 @@ impl<'a> Record<'a> {
             let graph = &dataset.graphs()[at];
             let smiles = dataset.is_molecules().then(|| graph.smiles().unwrap_or_default());
             let texts = [graph.id(), parts[at]].into_iter().chain(smiles).map(String::from);
-            let row = texts.chain(cells(&*task, target.ok().flatten(), found[at]));
+            let row = texts.chain(cells(&*task, thresholds, target.ok().flatten(), found[at]));
             table.write_record(row.map(|cell| spreadsheet_safe(&cell).into_owned()))?;
         }
         Ok(table.into_inner()?)
@@ -139,6 +140,18 @@ impl<'a> Record<'a> {
                 .map(with_target)
                 .collect::<Option<_>>()
                 .context("a graph has no target")?,
+            thresholds: &fitted.model.classifier().description().thresholds,
+            coverage: fitted
+                .trust
+                .iter()
+                .flat_map(|trust| &trust.coverage)
+                .map(|one| [one.level, one.covered])
+                .collect(),
+            members: fitted
+                .members
+                .iter()
+                .map(|one| (&*one.model, one.weight, one.test.as_ref().unwrap_or(&one.valid)))
+                .collect(),
             origin: vec![
                 ("Command", command_line()),
                 ("Version", env!("SSHPOOL_BUILD").into()),
@@ -154,11 +167,12 @@ impl<'a> Record<'a> {
     fn about_the_scores(&self) -> String {
         let Fitted { best_epoch, epochs, metric, split, .. } = self.fitted;
         let chosen = match epochs.len() {
+            _ if !self.fitted.members.is_empty() => "its members' epochs and weights".into(),
             0 => "its settings".into(),
-            all => format!("epoch {best_epoch} of {all}"),
+            all => format!("epoch {best_epoch} of {all} by {metric}"),
         };
         let mut note = format!(
-            "The model learned from {} graphs. The validation graphs chose {chosen} by {metric}, so their \
+            "The model learned from {} graphs. The validation graphs chose {chosen}, so their \
              scores flatter it. The baseline always guesses the training graphs' mean or shares.",
             split.train.len()
         );
@@ -182,7 +196,12 @@ fn columns(task: &dyn Task) -> Vec<String> {
     [own, task.columns()].concat()
 }
 
-fn cells(task: &dyn Task, target: Option<Target>, found: Option<&[f32]>) -> Vec<String> {
+fn cells(
+    task: &dyn Task,
+    thresholds: &Thresholds,
+    target: Option<Target>,
+    found: Option<&[f32]>,
+) -> Vec<String> {
     let name = |class: usize| task.names()[class].clone();
     let number = |value: &f64| if value.is_nan() { String::new() } else { value.to_string() };
     let mut cells = match (target, task.kind()) {
@@ -192,7 +211,7 @@ fn cells(task: &dyn Task, target: Option<Target>, found: Option<&[f32]>) -> Vec<
         _ => vec![String::new(); task.outputs()],
     };
     if task.kind() == TaskKind::Multiclass {
-        cells.push(found.map(|found| name(most_probable(found))).unwrap_or_default());
+        cells.push(found.map(|found| name(thresholds.class(found))).unwrap_or_default());
     }
     cells.extend(
         (0..task.outputs()).map(|at| found.map(|found| found[at].to_string()).unwrap_or_default()),

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::super::layout::{self, Drawing, Point};
+use super::reasons::{Reasons, signed};
 use super::strokes::Pen;
 use super::{Level, percent};
 
@@ -25,6 +26,8 @@ pub struct Figure {
     cut: String,
     /// SVG path data of the other edges, thinnest first.
     edges: [String; THICKNESSES],
+    /// Edges that speak for the prediction, and against it; each by thickness likewise.
+    signed: [[String; THICKNESSES]; 2],
     discs: Vec<Disc>,
 }
 
@@ -117,15 +120,44 @@ impl Stage {
         Self { drawing, names, members, input_nodes, edges, directed: false }
     }
 
+    /// This graph, orange where it speaks for the prediction and blue where against.
+    pub fn with_attributions(&self, reasons: &Reasons, full_names: &[String]) -> Figure {
+        let Reasons { attributions, edge_attributions, .. } = reasons;
+        let [most, most_of_edges] = [attributions, edge_attributions]
+            .map(|all| largest(all.iter().map(|&value| value as f32)));
+        let mut figure = self.figure(&self.drawing, |node| {
+            let share = attributions[node] as f32 / most;
+            let hue = if share < 0.0 { 210 } else { 24 };
+            (
+                share.abs(),
+                format!("hsl({hue},95%,{:.0}%)", 99.0 - 42.0 * share.abs()),
+                String::new(),
+            )
+        });
+        for (disc, (name, &value)) in
+            figure.discs.iter_mut().zip(full_names.iter().zip(attributions))
+        {
+            disc.tooltip = format!("{name}: {}", signed(value));
+        }
+        let mut pen = Pen::new(&self.drawing.centres, self.directed);
+        for (&(a, b, _), &value) in self.edges.iter().zip(edge_attributions) {
+            let path = match (value.abs() as f32 / most_of_edges * (THICKNESSES - 1) as f32).round()
+                as usize
+            {
+                0 => &mut figure.edges[0],
+                thickness => &mut figure.signed[usize::from(value < 0.0)][thickness],
+            };
+            pen.draw(path, a, b);
+        }
+        figure
+    }
+
     /// This graph, with nodes of more attention larger and darker.
-    pub fn with_attention(&self, attention: Option<&[f32]>) -> Figure {
-        let Some(attention) = attention else {
-            return self.plain(|_| (0.5, colour(0), String::new()));
-        };
+    pub fn with_attention(&self, attention: &[f32]) -> Figure {
         let most = largest(attention.iter().copied());
         self.plain(|node| {
             let share = attention[node].abs() / most;
-            let fill = format!("hsl(24,95%,{:.0}%)", 98.0 - 42.0 * share);
+            let fill = format!("hsl(270,60%,{:.0}%)", 98.0 - 42.0 * share);
             (share, fill, format!(": attention {}", percent(attention[node])))
         })
     }
