@@ -1,4 +1,4 @@
-"""Runs the export snippets of docs/data.md and checks what `inspect` reads from their output.
+"""Runs the export snippets of docs/reference/formats.md and checks what `inspect` reads from their output.
 
 Usage: python reference/check_snippets.py BINARY
 Needs torch, torch_geometric, networkx, pandas and rdkit.
@@ -17,7 +17,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "data.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs/reference/formats.md"
 Names = dict[str, Any]
 
 

@@ -93,3 +93,13 @@ fn the_server_answers_two_clients_at_once_as_predict_does() {
     let expected = &expected.parse::<Value>().unwrap()["predictions"][0]["probabilities"];
     assert_eq!(answers.each_ref(), [expected, &Value::Null, expected]);
 }
+
+#[test]
+fn the_guides_commands_for_a_pooler_run() {
+    let (page, folder) =
+        (include_str!("../../docs/guide/own-pooler.md"), tempfile::tempdir().unwrap());
+    for words in page.lines().filter_map(|line| line.strip_prefix("$ own-pooler ")) {
+        run(OWN_POOLER, folder.path(), words);
+    }
+    assert!(folder.path().join("hubs.html").exists());
+}

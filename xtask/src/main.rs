@@ -2,6 +2,8 @@
 
 mod bench;
 mod kit;
+#[cfg(test)]
+mod links;
 mod parity;
 mod released;
 mod reproduce;

@@ -1,4 +1,4 @@
-//! Bounds on input, checked before the memory is allocated. `docs/data.md` states them.
+//! Bounds on input, checked before the memory is allocated. `docs/reference/formats.md` states them.
 
 use crate::{Result, error::ensure};
 

@@ -24,9 +24,9 @@ pub struct ModelConfig {
     pub dropout: f64,
     /// The layers of the encoder, or a rival's stages.
     pub layers: usize,
-    /// The kind of the encoder's layers.
+    /// The kind of the encoder's layers: `"gcn"` or `"gin"`.
     pub conv: ConvKind,
-    /// How SSHPool finds its clusters.
+    /// How SSHPool finds its clusters: `"contraction"` or `"projection"`.
     #[serde(skip_serializing_if = "is_default")]
     pub select: SelectKind,
     /// The levels of the common backbone; with 0, as many as the training graphs need.
@@ -67,7 +67,7 @@ pub struct ModelConfig {
     pub coarse_conv: bool,
     /// Attention is added to its queries, instead of replacing them.
     pub attention_residual: bool,
-    /// How the last level becomes one vector.
+    /// How the last level becomes one vector: `"sum"`, `"mean"` or `"mean-max"`.
     pub readout: Readout,
     /// The head also sees the encoder's nodes, as sum / √n ‖ max.
     pub encoder_readout: bool,
@@ -84,7 +84,7 @@ pub struct ModelConfig {
     /// The settings of `forest`.
     #[serde(skip_serializing_if = "is_default")]
     pub forest: ForestConfig,
-    /// How many fits of the method the model holds and averages.
+    /// How many fits of the method the model holds and averages, 1 by default.
     #[serde(skip_serializing_if = "is::<1>")]
     pub ensemble: usize,
     /// The settings of methods of your own.

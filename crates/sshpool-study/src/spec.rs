@@ -18,11 +18,11 @@ pub(crate) const MOST_REPEATS: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StudySpec {
-    /// Names or paths of data sets, for the caller to load.
+    /// Names or paths of data sets.
     pub datasets: Vec<String>,
-    /// Names of models, or of [`variants`](Self::variants).
+    /// Names of models, or of `variants`.
     pub models: Vec<String>,
-    /// Outer folds per repeat, unless [`splits`](Self::splits) fixes them.
+    /// Outer folds per repeat, unless `splits` fixes them.
     pub folds: usize,
     /// How often the cross-validation runs, each time with new weights and, unless they are
     /// fixed, new folds.
@@ -39,7 +39,7 @@ pub struct StudySpec {
     pub metric: Metric,
     /// The values to try for each dotted config key, for every model.
     pub grid: Map<String, Value>,
-    /// Further keys for single models. They replace the same keys of [`grid`](Self::grid).
+    /// Further keys for single models. They replace the same keys of `grid`.
     pub model_grid: BTreeMap<String, Map<String, Value>>,
     /// Tries at most this many candidates per model, drawn at random from its grid.
     pub sample: Option<usize>,

@@ -50,7 +50,11 @@ enum Command {
     /// Print a preset as a commented TOML file to start from
     Preset(preset::Options),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// bash, elvish, fish, powershell or zsh
+        #[arg(hide_possible_values = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn definition(methods: &[Method]) -> clap::Command {

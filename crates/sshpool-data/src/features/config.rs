@@ -18,11 +18,12 @@ pub struct FeatureConfig {
     pub attributes: bool,
     /// Make edge features from edge labels and attributes.
     pub edges: bool,
-    /// When to one-hot each node's degree.
+    /// When to one-hot each node's degree: `"always"`, `"never"`, or `"auto"` where there are no labels.
     pub degree: DegreeOneHot,
-    /// Standardised numbers computed from the graph.
+    /// Standardised numbers computed from the graph: `"log-degree"`, `"log-size"`, `"neighbour-degrees"`
+    /// or `"clustering"`.
     pub structure: Vec<Structural>,
-    /// How numeric columns are scaled.
+    /// How numeric columns are scaled: `"standard"`, or `"robust"`, which first compresses outliers.
     #[serde(skip_serializing_if = "Scaling::is_standard")]
     pub scaling: Scaling,
     /// One-hot each node's name, or its position where nodes have no names.

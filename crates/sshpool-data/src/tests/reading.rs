@@ -255,7 +255,7 @@ fn input_past_a_limit_is_refused() {
 #[test]
 fn the_manual_states_every_limit() {
     use limits::*;
-    let manual = fs::read_to_string(example("../../docs/data.md")).unwrap();
+    let manual = fs::read_to_string(example("../../docs/reference/formats.md")).unwrap();
     for limit in [
         GRAPHS,
         GRAPH_NODES,

@@ -27,7 +27,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TrainConfig {
-    /// Passes over the training graphs.
+    /// Passes over the training graphs: a number, or `"auto"`.
     pub epochs: Epochs,
     /// The fewest optimiser steps, for each class, that `epochs = "auto"` aims for.
     pub steps_per_class: usize,
@@ -45,23 +45,25 @@ pub struct TrainConfig {
     pub batch_edges: usize,
     /// AdamW's rate, at the start.
     pub learning_rate: f64,
-    /// How the rate changes.
+    /// How the rate changes: `"constant"` or `"cosine"`.
     pub schedule: Schedule,
     /// AdamW's decoupled decay.
     pub weight_decay: f64,
-    /// The last weights of each GIN layer and of the head start small, and so do the outputs.
+    /// The last weights of each GIN layer and of the head start small, and so do the outputs. On the
+    /// common backbone they always do.
     #[serde(skip_serializing_if = "is_off")]
     pub small_start: bool,
-    /// How an error counts in regression.
+    /// How an error counts in regression: `"squared"`, which is the default, `"absolute"` or `"huber"`.
     #[serde(skip_serializing_if = "is_off")]
     pub loss: RegressionLoss,
-    /// The share of each target that is spread over all classes.
+    /// The share of each target that is spread over all classes; for multilabel, that moves towards its
+    /// training share.
     pub label_smoothing: f64,
-    /// Weigh each class equally in the loss.
+    /// Weigh each class equally in the loss; for multilabel, each stratum.
     pub class_weights: bool,
     /// What chooses the epoch, on validation graphs.
     pub metric: Metric,
-    /// The share of the epochs that comes too early to be chosen, unless `patience` is set.
+    /// No epoch is chosen from this first share of them, so 1 keeps the last. `patience` turns it off.
     pub burn_in: f64,
     /// Stop after this many epochs without a better one; 0 never stops.
     pub patience: usize,
@@ -77,7 +79,7 @@ pub struct TrainConfig {
     /// Keep the ids, SMILES and targets of the training graphs out of the model file. It is not saved.
     #[serde(skip_serializing)]
     pub anonymous: bool,
-    /// The least time between checkpoints; with 0, each epoch has one. It changes no result, and
+    /// The least seconds between checkpoints, 60 by default; with 0, each epoch has one. It changes no result, and
     /// is not saved.
     #[serde(skip_serializing)]
     pub checkpoint_seconds: f64,

@@ -37,7 +37,10 @@ fn assert_resumes_exactly(fit: Fit) {
 
 #[test]
 fn every_network_resumes_exactly() {
-    for method in METHODS.iter().filter(|method| method.reads("train.epochs")) {
+    // `auto` has a test of its own.
+    for method in
+        METHODS.iter().filter(|method| method.reads("train.epochs") && method.name() != "auto")
+    {
         println!("{}", method.name());
         assert_resumes_exactly(quick(method.name()).epochs(8));
     }

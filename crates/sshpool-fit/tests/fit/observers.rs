@@ -39,7 +39,8 @@ fn one_of_two_running_fits_is_stopped_and_the_other_is_untouched() {
             .map(|fit| fit.join().unwrap())
     });
     assert_eq!((stopped.interrupted, stopped.epochs.len()), (true, 3));
-    assert_eq!(stopped.valid.loss, stopped.epochs[stopped.best_epoch - 1].valid_loss);
+    // Calibration comes after the last epoch, and lowers the loss on its own graphs.
+    assert!(stopped.valid.loss <= stopped.epochs[stopped.best_epoch - 1].valid_loss);
     assert!(!whole.interrupted);
     let alone = quick("sshpool").run(&graphs).unwrap();
     assert!(whole.model.to_bytes().unwrap() == alone.model.to_bytes().unwrap());

@@ -79,6 +79,10 @@ impl Ensemble {
             model.members().get(position).map_or(model, |own| own.model.predictor())
         };
         (lesson.start, lesson.chosen) = (whole.start.map(own), whole.chosen.map(own));
+        // Beside networks that train on, the forest and the kernel can only start afresh.
+        if self.methods().len() > 1 && !matches!(member.model, Model::Network(_)) {
+            lesson.start = None;
+        }
         if member.seat.copy > 0 {
             lesson.seed = mix(whole.seed, member.seat.copy as u64);
         }

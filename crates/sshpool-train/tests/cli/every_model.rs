@@ -89,10 +89,12 @@ fn each_refits_and_trains_on() {
         let train = "--dataset toy.jsonl --epochs 1 --force";
         assert_eq!(lab.json(&format!("{train} --model {model} --refit --out run"))["refit"], true);
         let more = format!("{train} --init {MODEL} --out more");
-        if NO_NETWORK.contains(&&*model) || model == "auto" {
+        if NO_NETWORK.contains(&&*model) {
             lab.fails(&more, &[&model, "saved model"]);
         } else {
-            assert_eq!(lab.json(&more)["model"], model);
+            let fit = lab.json(&more);
+            assert_eq!(fit["model"], model);
+            assert!(model != "auto" || list(&fit["members"]).len() == 5);
         }
     }
 }

@@ -81,7 +81,12 @@ fn help_and_preset_show_what_each_model_reads() {
             let said = lab.ok(&format!(
                 "--dataset toy.jsonl --model {model} --config {config} --epochs 1 --json"
             ));
-            assert_eq!(said.stderr.contains("warning"), model == "wlsk", "{}", said.stderr);
+            assert_eq!(
+                said.stderr.contains("warning"),
+                ["wlsk", "forest"].contains(&&*model),
+                "{}",
+                said.stderr
+            );
             said.json()["valid"].take()
         };
         assert_eq!(train("own.toml"), train("paper"), "{model}");
@@ -92,7 +97,7 @@ fn help_and_preset_show_what_each_model_reads() {
     );
     assert_eq!(
         lab.json("preset --model wlsk")["train"],
-        json!({ "class_weights": false, "metric": "accuracy" })
+        json!({ "calibrate": true, "class_weights": false, "metric": "accuracy" })
     );
 }
 
@@ -154,8 +159,8 @@ fn a_projection_has_its_own_keys_and_is_the_first_default() {
         (said.json()["valid"].take(), said.stderr)
     };
     let (first, _) = train("--config default-1");
-    assert_eq!(train("--set model.clusters=[8,8,8]").0, first);
-    let (contracted, warning) = train("--set model.centre=false");
+    assert_eq!(train("--set model.clusters=[8,8,8] --set train.calibrate=false").0, first);
+    let (contracted, warning) = train("--set model.centre=false --set train.calibrate=false");
     assert_ne!(contracted, first);
     assert_holds(&warning, &["model.centre has no effect", "model.select = \"contraction\""]);
 

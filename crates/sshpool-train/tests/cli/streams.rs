@@ -61,7 +61,7 @@ fn smiles_may_come_bare_or_as_a_table() {
         &["CCO", "C1CC", "c1ccccc1 benzene"].map(String::from),
     );
     assert!(answers[0]["prediction"].is_number() && answers[1]["prediction"].is_null());
-    assert_eq!(answers[2]["graph"], "benzene");
+    assert_eq!([&answers[2]["graph"], &answers[2]["smiles"]], ["2", "c1ccccc1"]);
 
     let predict = format!("\"$0\" predict {MODEL} --dataset");
     let from_file = piped(&lab, &format!("{predict} examples/molecules.csv")).stdout;

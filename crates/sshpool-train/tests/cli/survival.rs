@@ -7,7 +7,8 @@ use std::time::Duration;
 use crate::support::{Lab, MODEL, Said, assert_holds, files_under, number};
 
 /// Long enough that no signal comes too late.
-const TRAIN: &str = "--dataset toy.jsonl --epochs 150 --set train.batch_size=12";
+const TRAIN: &str =
+    "--dataset toy.jsonl --epochs 150 --set train.batch_size=12 --set train.calibrate=false";
 
 struct Running {
     child: Child,

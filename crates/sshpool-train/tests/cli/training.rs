@@ -61,7 +61,8 @@ fn the_saved_model_is_that_of_the_best_epoch() {
     lab.write_graphs("valid.jsonl", &graphs[40..50]);
     lab.write_fold("fold.json", [0..40, 40..50, 50..60]);
     let train = "--dataset reversed.jsonl --splits fold.json --metric loss --set train.burn_in=0";
-    let fit = lab.json(&format!("{train} --epochs 40 --set train.patience=3 --out run"));
+    let options = "--epochs 40 --set train.patience=3 --set train.calibrate=false";
+    let fit = lab.json(&format!("{train} {options} --out run"));
 
     let losses: Vec<_> = list(&fit["epochs"]).iter().map(|e| number(&e["valid_loss"])).collect();
     let best = number(&fit["best_epoch"]) as usize;

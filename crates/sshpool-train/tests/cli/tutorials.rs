@@ -1,24 +1,49 @@
-//! The commands of the manual's tutorials run, and their models learn.
+//! The commands of the guide run, and its models learn.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Lab, MODEL, Said, list, number};
+use crate::support::{Lab, MODEL, Said, files_under, list, number};
 
-/// Runs every command of a page, and then predicts with its model.
-fn predictions_after(page: &str, new_graphs: &str) -> Vec<Value> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let page = fs::read_to_string(root.join("docs").join(page)).unwrap();
-    let lab = Lab::with_copy(&root.join("datasets/examples"), "datasets/examples");
-    let commands: Vec<_> =
-        page.lines().filter_map(|line| line.strip_prefix("$ sshpool-train ")).collect();
-    assert!(commands.len() >= 4);
-    for words in commands {
-        let said = Said::of(words, lab.shell(&format!("\"$0\" {words}")).output().unwrap());
-        assert!(said.success, "`{words}` failed:\n{}", said.stderr);
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// Runs each line of a page that begins with `$ `.
+fn follow(page: &Path) -> Lab {
+    let lab = Lab::with_copy(&root().join("datasets/examples"), "datasets/examples");
+    let has_wgpu = |backend: &Value| backend["name"] == "wgpu" && backend["devices"] != json!([]);
+    let has_wgpu = list(&lab.json("backends")["backends"]).iter().any(has_wgpu);
+    for line in fs::read_to_string(page).unwrap().lines().filter_map(|line| line.strip_prefix("$ "))
+    {
+        // The examples' own tests run the page on poolers.
+        if !line.starts_with("own-pooler") && (has_wgpu || !line.contains("wgpu")) {
+            let said = Said::of(
+                line,
+                lab.shell(&line.replace("sshpool-train", "\"$0\"")).output().unwrap(),
+            );
+            assert!(said.success, "`{line}` failed:\n{}", said.stderr);
+        }
     }
+    lab
+}
+
+#[test]
+fn the_other_pages_of_the_guide() {
+    let pages = files_under(&root().join("docs/guide"));
+    let has_own_test = |page: &&PathBuf| {
+        ["molecules.md", "tables.md", "matrices.md"].iter().any(|name| page.ends_with(name))
+    };
+    let labs =
+        Vec::from_iter(pages.iter().filter(|page| !has_own_test(page)).map(|page| follow(page)));
+    assert!(labs.iter().filter(|lab| lab.path(MODEL).exists()).count() >= 4);
+}
+
+/// Follows a page, and then predicts with its model.
+fn predictions_after(page: &str, new_graphs: &str) -> Vec<Value> {
+    let lab = follow(&root().join("docs/guide").join(page));
     let found = lab.json(&format!("predict {MODEL} --dataset datasets/examples/{new_graphs}"));
     list(&found["predictions"]).iter().map(|row| row["prediction"].clone()).collect()
 }

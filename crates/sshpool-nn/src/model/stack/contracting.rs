@@ -6,6 +6,7 @@ use burn::module::{Flag, Module, Param};
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 use sshpool_data::EncodedGraph;
+use sshpool_ops::{Pattern, propagate};
 
 use super::{Backbone, StackSettings};
 use crate::graph::runs;
@@ -15,6 +16,9 @@ use crate::{
     AnyNetwork, Architecture, Batch, DataShape, Edges, GraphBatch, Init, ModelConfig, Network,
     Output, Pass, Prepared, Result,
 };
+
+/// On a batch this small, calling an operation costs more than its arithmetic.
+const FEW_NODES: usize = 128;
 
 /// The settings of `stack-sshpool`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +122,35 @@ impl ContractingNetwork {
         }
         self.backbone.decide(readouts, pass)
     }
+
+    /// The mean output under all hierarchies, from one batch that has a copy of the graphs for each.
+    fn follow_at_once(
+        &self,
+        plans: Vec<Plan>,
+        batch: &Batch,
+        (nodes, readouts): &(GraphBatch, Vec<Tensor<2>>),
+    ) -> Output {
+        let (count, graphs) = (plans.len(), nodes.graphs.rows());
+        let copies_of = |graph: usize| (0..count).map(move |copy| (copy * graphs + graph) as u32);
+        let copies = Pattern::from_rows((0..graphs).map(copies_of), count * graphs);
+        let repeated = |rows: &Tensor<2>| Tensor::cat(vec![rows.clone(); count], 0);
+        let all = GraphBatch {
+            features: repeated(&nodes.features),
+            edges: Edges::new(side_by_side(nodes.edges.pattern(), count), None),
+            graphs: runs((0..count * graphs).map(|at| nodes.graphs.span(at % graphs).len())),
+        };
+        let encoded = (all, readouts.iter().map(repeated).collect());
+        let each = self.follow(&Plan::joined(plans), batch, &encoded, &mut Pass::evaluation());
+        let mean = |rows: &Tensor<2>| propagate(&copies, None, rows) / count as f32;
+        Output::new(mean(&each.logits), mean(&each.embedding))
+    }
+}
+
+fn side_by_side(edges: &Pattern, count: usize) -> Pattern {
+    let nodes = edges.rows();
+    let row =
+        |at: usize| edges.row(at % nodes).iter().map(move |node| node + (at - at % nodes) as u32);
+    Pattern::from_rows((0..count * nodes).map(row), count * nodes)
 }
 
 impl Network for ContractingNetwork {
@@ -129,6 +162,11 @@ impl Network for ContractingNetwork {
             Some(random) => vec![Plan::drawn(batch, random)],
             None => Plan::all(batch),
         };
+        let is_plain = batch.messages.against.is_none() && batch.edges.weights().is_none();
+        let is_only_asked = !pass.is_training() && pass.trace().is_none();
+        if batch.graphs.width() <= FEW_NODES && is_plain && is_only_asked {
+            return self.follow_at_once(plans, batch, &encoded);
+        }
         // A trace shows the first hierarchy.
         let first = self.follow(&plans[0], batch, &encoded, pass);
         if plans.len() == 1 {

@@ -90,6 +90,11 @@ impl<'a> Plan<'a> {
         (0..count).map(|at| Self(graphs().map(|all| &all[at % all.len()]).collect())).collect()
     }
 
+    /// For a batch that has the graphs of each plan in turn.
+    pub fn joined(plans: Vec<Self>) -> Self {
+        Self(plans.into_iter().flat_map(|plan| plan.0).collect())
+    }
+
     /// The cluster, within its graph, of each node that this level pools.
     pub fn clusters(&self, level: usize) -> Vec<u32> {
         Vec::from_iter(self.0.iter().map(|hierarchy| &hierarchy[level][..])).concat()
