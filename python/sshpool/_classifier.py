@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._estimator import Answers, Estimator
+from ._input import is_missing
 from ._source import Classes, Numbers
 
 
@@ -69,10 +70,9 @@ class GraphClassifier(Estimator):
         elif given is None:
             is_right = truth.argmax(axis=1) == decisions[:, 0]
         else:
-            truth = decisions
-            is_right = np.array(
-                [_text(a) == _text(b) for a, b in zip(self._decided(answers), given.ravel(), strict=True)]
-            )
+            labels = [None if is_missing(label) else label for label in given.ravel().tolist()]
+            truth = np.array([[np.nan if label is None else 0] for label in labels])
+            is_right = np.array([_is_same(*pair) for pair in zip(self._decided(answers).tolist(), labels, strict=True)])
         kept = ~np.isnan(truth).all(axis=1) & ~np.isnan(decisions[:, 0])
         if not kept.any():
             raise ValueError("no graph has a target to score")
@@ -87,7 +87,7 @@ class GraphClassifier(Estimator):
         if y.ndim == 2 and y.shape[1] > 1:
             return super()._targets(y, names)
         for at, label in enumerate(y.ravel().tolist()):
-            if label is None or type(label).__name__ == "NAType" or label != label or label == "":
+            if is_missing(label) or label != label or label == "":
                 raise ValueError(f"graph {at} has no class: its y is {label!r}")
             if isinstance(label, float) and not label.is_integer():
                 raise ValueError(f"Unknown label type: continuous. Graph {at} has the y {label}; see GraphRegressor")
@@ -103,10 +103,14 @@ class GraphClassifier(Estimator):
             return
         self.classes_ = np.unique(_values(names) if y is None else y)
         position = {_text(label): at for at, label in enumerate(self.classes_)}
-        self._columns = [position[name] for name in names]  # of each of the model's own classes
+        own = map(_text, _values(names)) if y is None else names
+        self._columns = [position[name] for name in own]  # of each of the model's own classes
 
     def _name_of(self, output: Any) -> str:
-        return _text(output)
+        if self._is_multilabel:
+            return _text(output)
+        own = zip(self._facts["names"], self.classes_[self._columns].tolist(), strict=True)
+        return next((str(name) for name, label in own if _is_same(label, output)), _text(output))
 
     def _ordered(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
         ordered = np.zeros((len(rows), len(self.classes_)))
@@ -133,8 +137,13 @@ def _text(label: Any) -> str:
     return str(int(label)) if is_whole else str(label)
 
 
+def _is_same(label: Any, other: Any) -> bool:
+    """True is 1, and a class that `load` has made a number is still its text."""
+    return bool(label == other) or _text(label) == _text(other)
+
+
 def _values(names: list[str]) -> list[Any]:
-    if sorted(names) == ["False", "True"]:
-        return [name == "True" for name in names]
+    if sorted(name.lower() for name in names) == ["false", "true"]:
+        return [name.lower() == "true" for name in names]
     is_whole = all(name.removeprefix("-").isdecimal() and len(name) < 19 and str(int(name)) == name for name in names)
     return [int(name) for name in names] if is_whole else names

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._explanation import Explanation
 from ._graph import as_array, is_from
-from ._input import Input, Reading, is_one_graph, is_table, path_of
+from ._input import Input, Reading, is_by_graph, is_missing, is_one_graph, is_table, path_of
 from ._molecule import smiles_with_order
 from ._parameters import Parameters
 from ._progress import Progress
@@ -33,12 +34,11 @@ class Estimator(Parameters):
                 table of SMILES or of edges; or the path or name of a data set.
             y: The target of each graph, or a row of targets. Without it, the graphs' own are taken: the columns
                 that `target` names, or else `y` or `label`.
-            groups: A group for each graph. None is split between training and validation.
+            groups: A group for each graph. No group is split between training and validation. Without them, the
+                graphs' own are taken: the column that `data.group_by` names, or else `group`.
         """
         path, implied = path_of(X), dict[str, Any]()
         graphs = Input.of(X) if path is None else None
-        if graphs is not None and graphs.codes() and "data.numeric" not in (self.settings or {}):
-            implied["data.categorical"] = graphs.codes()
         if graphs is None and y is None:
             implied |= {"data.task": "regression"} if self._is_regressor else {}
             implied |= (
@@ -51,13 +51,18 @@ class Estimator(Parameters):
         names = _names_of(y)
         if graphs is not None:
             source = graphs.source(Reading(data, self.shared_nodes, None, self.skip_bad))
+            if graphs.codes() and not data["numeric"] and not data["categorical"]:
+                recipe.settings.insert(0, ("data.categorical", json.dumps(graphs.codes())))
+            graphs.check_order(y)
             if y is None:
-                y, names = self._own_targets(graphs)
-            if groups is None and data.get("group_by", "scaffold") != "scaffold":
-                groups = graphs.values(data["group_by"])
+                y, names = self._own_targets(graphs, data)
+            if data.get("group_by") != "scaffold":
+                groups = graphs.groups(data.get("group_by")) if groups is None else groups
+                # The native module gets the groups themselves, and would miss the column.
+                recipe.settings = [(key, value) for key, value in recipe.settings if key != "data.group_by"]
         truth = None if y is None else targets_array(y)
         targets = None if truth is None else self._targets(truth, names)
-        words = None if groups is None else [str(group) for group in groups]
+        words = None if groups is None else _group_names(groups)
         with Progress(self.verbose) as progress:
             model, report = _native.fit(recipe, source, targets, words, progress)
         self._adopt(model, truth)
@@ -81,7 +86,7 @@ class Estimator(Parameters):
         `output` names the class or target to explain, if that is not the prediction.
         """
         self._check_fitted()
-        is_smiles = isinstance(X, str) and self._facts["takes_molecules"] and not os.path.exists(X)
+        is_smiles = self._is_smiles(X)
         if index < 0:
             raise IndexError(f"the index is {index}, but graphs count from 0")
         source: str | Memory | None = None if is_smiles else path_of(X)
@@ -128,6 +133,11 @@ class Estimator(Parameters):
         if "_model" in state:
             self._model = _native.Model.from_bytes(state["_model"])
 
+    @property
+    def _estimator_type(self) -> str:
+        """What scikit-learn reads before 1.6, in place of the tags."""
+        return "regressor" if self._is_regressor else "classifier"
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
@@ -135,7 +145,7 @@ class Estimator(Parameters):
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags, TransformerTags
 
         return Tags(
-            estimator_type="regressor" if self._is_regressor else "classifier",
+            estimator_type=self._estimator_type,
             target_tags=TargetTags(required=True, multi_output=self._is_regressor),
             transformer_tags=TransformerTags(preserves_dtype=[]),
             classifier_tags=None if self._is_regressor else ClassifierTags(multi_label=True),
@@ -158,15 +168,23 @@ class Estimator(Parameters):
     def _name_of(self, output: Any) -> str:
         return str(output)
 
-    def _own_targets(self, graphs: Input) -> tuple[NDArray[Any], list[str]]:
-        names = [self.target] if isinstance(self.target, str) else list(self.target or [])
+    def _is_smiles(self, X: Any) -> bool:
+        """Whether a text is meant as one molecule, and not as a data set."""
+        if not isinstance(X, str) or not self._facts["takes_molecules"]:
+            return False
+        stored = os.path.join(os.environ.get("SSHPOOL_DATA_DIR", ""), X)
+        return not any(map(os.path.exists, (X, stored, f"{stored}.zip")))
+
+    def _own_targets(self, graphs: Input, data: Mapping[str, Any]) -> tuple[NDArray[Any], list[str]]:
+        target = self.target or data.get("targets") or data.get("target")
+        names = [target] if isinstance(target, str) else list(target or [])
         columns = [graphs.values(name) for name in names] or [graphs.values("y") or graphs.values("label")]
         if any(values is None for values in columns):
             wanted = names[columns.index(None)] if names else "y` or `label"
             raise ValueError(
                 f"fit requires y to be passed, but the target y is None, and the graphs have no `{wanted}`"
             )
-        return (np.array(columns[0]) if len(columns) == 1 else np.array(columns).T), names
+        return (targets_array(columns[0]) if len(columns) == 1 else np.array(columns).T), names
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -179,7 +197,10 @@ class Estimator(Parameters):
         config = self._facts["config"] or {}
         features = config.get("features", {})
         is_weighted = self._facts["has_edge_columns"] or features.get("weighted", False)
-        shares_nodes = features.get("profiles", False) if self.shared_nodes is None else self.shared_nodes
+        shares_nodes = self.shared_nodes
+        # Weights without profiles may have come from either kind of matrix, so those at hand decide, as in `fit`.
+        if shares_nodes is None and (features.get("profiles") or not features.get("weighted")):
+            shares_nodes = features.get("profiles", False)
         return Reading(config.get("data", {}), shares_nodes, is_weighted, self.skip_bad)
 
     def _ask(
@@ -187,6 +208,8 @@ class Estimator(Parameters):
     ) -> Answers:
         """Each answer has a row for each graph."""
         self._check_fitted()
+        if self._is_smiles(X):  # as a name, it would be asked of the server of data sets
+            raise FileNotFoundError(f"{X!r:.60} is no file or folder; if it is a SMILES, put it in a list")
         source = path_of(X) or Input.of(X).source(self._reading())
         question = Question(source, self._threads(), bool(self.skip_bad), level, wants_vectors, wants_truth)
         with Progress(False) as progress:
@@ -200,7 +223,12 @@ class Estimator(Parameters):
         """The truth is None where it is in the answers, from a file."""
         if y is None and path_of(X) is not None:
             return self._ask(X, wants_truth=True), None
-        answers, truth = self._ask(X), targets_array(self._own_targets(Input.of(X))[0] if y is None else y)
+        answers = self._ask(X)
+        if y is None:
+            y = self._own_targets(Input.of(X), self._reading().data)[0]
+        elif is_by_graph(y) and path_of(X) is None:
+            Input.of(X).check_order(y)
+        truth = targets_array(y)
         if len(truth) != len(answers["values"]):
             raise ValueError(f"there are {len(answers['values'])} graphs, but {len(truth)} targets")
         return answers, truth
@@ -210,9 +238,16 @@ def targets_array(y: Any) -> NDArray[Any]:
     if is_table(y):
         y = np.column_stack([values_of(y[name]) for name in y.columns]) if y.shape[1] > 1 else y.iloc[:, 0]
     array = as_array(y.toarray() if is_from(y, "scipy") else y)
+    if array.dtype.kind == "U" and isinstance(y, list | tuple) and any(map(is_missing, y)):
+        array = np.array(y, object)  # among words, NumPy makes a word of NaN
     if array.ndim not in (1, 2) or array.size == 0:
         raise ValueError(f"y must have a target or a row of targets for each graph, but has the shape {array.shape}")
     return array
+
+
+def _group_names(groups: Iterable[Any]) -> list[str]:
+    """A graph without a group stands alone."""
+    return [f"(graph {at})" if is_missing(group) or group == "" else str(group) for at, group in enumerate(groups)]
 
 
 def _names_of(y: Any) -> list[str] | None:

@@ -77,6 +77,8 @@ def _columns(attributes: Iterable[Mapping[Any, Any]]) -> dict[str, list[Any]]:
 def from_pyg(data: Any) -> Graph:
     if hasattr(data, "node_types"):
         raise ValueError("it is heterogeneous; `to_homogeneous()` makes one graph of it")
+    if hasattr(data, "to_data_list"):
+        raise ValueError("it is a batch of graphs; give the data set, and not its loader")
     values = data.to_dict()
     if "edge_index" not in values and ("adj_t" in values or "adj" in values):
         raise ValueError("it has an adjacency matrix, but no `edge_index`")

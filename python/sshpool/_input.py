@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _graph, _tables
 from ._graph import Graph, is_from
-from ._join import column, join
+from ._join import blank, column, join
 from ._molecule import smiles_of
 from ._source import Matrices, Matrix, Memory, Molecules
 
@@ -72,6 +72,22 @@ class Input:
         found = [_attribute(item, name) for item in self.items]
         return found if any(value is not None for value in found) else None
 
+    def groups(self, name: str | None) -> list[Any] | None:
+        """That column, or else `group`. In PyG, a key of that name may as well describe nodes."""
+        if name is None:
+            return None if is_from(self.items[0], "torch_geometric") else self.values("group")
+        if (values := self.values(name)) is None:
+            raise ValueError(f"data.group_by names `{name}`, which none of the graphs has")
+        return values
+
+    def check_order(self, y: Any) -> None:
+        """Targets go by position, but `groupby("graph")` sorts them, whatever the order of the graphs."""
+        if not is_by_graph(y):
+            return
+        for at, (item, name) in enumerate(zip(self.items, y.index, strict=False)):
+            if isinstance(item, Graph) and item.id not in (None, str(name)):
+                raise ValueError(f"graph {item.id} comes at position {at}, where y has graph {name}; order them alike")
+
     def source(self, reading: Reading) -> Memory:
         if not self.items:
             raise ValueError("X has no graphs")
@@ -82,19 +98,22 @@ class Input:
             if values is None:
                 raise ValueError(f"data.graph_features names `{name}`, which none of the graphs has")
             columns.append(column(name, [[value] for value in values], [1] * len(values), names))
+        ignored = reading.data.get("ignore", [])
+        columns += [blank(name, len(names)) for name in ignored if self.values(name) is not None]
 
-        first = next((item for item in self.items if not _is_missing(item)), None)
+        first = next((item for item in self.items if not is_missing(item)), None)
         if isinstance(first, str) or is_from(first, "rdkit"):
             return Memory(Molecules(self._each(lambda item: _smiles(item, reading.skip_bad))), columns)
         if not _is_matrix(first):
-            return Memory(join(self._each(_converted), reading.data.get("ignore", [])), columns)
+            return Memory(join(self._each(_converted), ignored), columns)
         if self._shares_nodes(reading):
             matrices = self._each(lambda item: Matrix(_graph.dense(item), _graph.names_of(item)))
             return Memory(Matrices(matrices), columns)
         graphs = self._each(_graph.from_matrix)
         has_weights = any((graph.edge_columns["edge_weight"] != 1).any() for graph in graphs)
-        is_weighted = has_weights if reading.weighted is None else reading.weighted
-        return Memory(join(graphs, [] if is_weighted else ["edge_weight"]), columns)
+        if not (has_weights if reading.weighted is None else reading.weighted):
+            graphs = [replace(graph, edge_columns={}) for graph in graphs]
+        return Memory(join(graphs, ignored), columns)
 
     def codes(self) -> list[str]:
         """The blocks in which PyG has whole numbers, which by its custom are codes and no amounts."""
@@ -134,15 +153,20 @@ def is_table(value: Any) -> bool:
     return is_from(value, "pandas") and hasattr(value, "columns")
 
 
+def is_by_graph(y: Any) -> bool:
+    """Whether the index of these targets names their graphs."""
+    return is_from(y, "pandas") and str(getattr(getattr(y, "index", None), "name", "")).lower() == "graph"
+
+
 def is_one_graph(value: Any) -> bool:
-    is_pyg = is_from(value, "torch_geometric") and hasattr(value, "to_dict")
+    is_pyg = is_from(value, "torch_geometric") and hasattr(value, "to_dict") and not hasattr(value, "to_data_list")
     is_rdkit = is_from(value, "rdkit") and hasattr(value, "GetAtoms")
     is_array = isinstance(value, np.ndarray) and value.ndim == 2 or is_from(value, "scipy")
     return isinstance(value, Graph) or is_from(value, "networkx") or is_pyg or is_rdkit or is_array
 
 
-def _is_missing(item: Any) -> bool:
-    return item is None or isinstance(item, float) and item != item or type(item).__name__ == "NAType"
+def is_missing(item: Any) -> bool:
+    return item is None or isinstance(item, float | np.floating) and item != item or type(item).__name__ == "NAType"
 
 
 def _is_matrix(item: Any) -> bool:
@@ -157,7 +181,7 @@ def _smiles(item: Any, skip_bad: bool) -> str:
         return item
     if is_from(item, "rdkit"):
         return smiles_of(item)
-    if _is_missing(item) and skip_bad:
+    if is_missing(item) and skip_bad:
         return ""
     raise ValueError(f"{item!r:.60} is no SMILES and no molecule")
 

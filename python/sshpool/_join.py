@@ -22,8 +22,10 @@ def join(graphs: Sequence[Graph], ignored: Collection[str]) -> Lists:
     nodes, edges = [graph.nodes for graph in graphs], [len(graph.edges) for graph in graphs]
 
     def columns(tables: list[Mapping[str, Any]], rows: list[int]) -> list[Column]:
-        keys = [key for key in dict.fromkeys(chain.from_iterable(tables)) if key not in ignored]
-        return [column(key, [table.get(key) for table in tables], rows, names) for key in keys]
+        return [
+            blank(key, sum(rows)) if key in ignored else column(key, [table.get(key) for table in tables], rows, names)
+            for key in dict.fromkeys(chain.from_iterable(tables))
+        ]
 
     node_names = None
     if any(graph.node_names is not None for graph in graphs):
@@ -71,6 +73,11 @@ def column(name: str, parts: list[Any], rows: list[int], graphs: list[str]) -> C
     if all(issubclass(kind, str | Real | np.bool_) for kind in kinds):
         return _words(name, values)
     return _numbers(name, _vectors(name, values, np.repeat(graphs, rows)))
+
+
+def blank(name: str, rows: int) -> Column:
+    """Stands for a column of `data.ignore`, which must exist, but may hold anything."""
+    return Column(name, np.full(rows, np.nan))
 
 
 def _numbers(name: str, numbers: NDArray[np.float64]) -> Column:

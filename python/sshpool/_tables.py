@@ -61,6 +61,8 @@ def values_of(column: Any) -> NDArray[Any]:
     """Any of pandas' missing values becomes NaN or None. A category is a word, even if it is written in digits."""
     if column.dtype.name == "category":
         column = column.cat.rename_categories(str)
+    elif column.dtype.kind in "biu" and not column.hasnans:
+        return np.asarray(column.to_numpy(dtype=column.dtype.type))
     elif column.dtype.kind in "biuf":
         return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
     return np.asarray(column.astype(object).where(column.notna(), None))

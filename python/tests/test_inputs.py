@@ -103,6 +103,66 @@ def test_a_column_of_whole_graphs_is_a_feature_only_if_named():
     assert GraphRegressor("forest").fit(table, ages).score(table, ages) < 0.1
 
 
+def test_an_ignored_column_may_hold_anything(toy):
+    graphs, classes = toy
+    marked = [with_node(graph, thing={}) for graph in graphs]
+    model = GraphClassifier("forest", settings={"data.ignore": ["thing"]}).fit(marked, classes)
+    expected = GraphClassifier("forest").fit(graphs, classes).predict_proba(graphs)
+    assert all(np.array_equal(model.predict_proba(new), expected) for new in (graphs, marked))
+
+
+def test_a_table_is_read_with_the_settings_of_its_file(command, tmp_path):
+    table = pd.DataFrame({"smiles": ["C" * (1 + at // 2) + "ON"[at % 2] for at in range(60)], "note": "new"})
+    table["active"], table["lab"], table["group"] = np.arange(60) % 2 == 0, np.arange(60) // 3, np.arange(60) // 4
+    table.loc[:9, "lab"] = np.nan
+    table.to_csv(tmp_path / "table.csv", index=False)
+    for name, more in (("own", {}), ("named", {"data.group_by": "lab"})):
+        settings = {"data.target": "active", "data.ignore": ["note"], **more}
+        options = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
+        command("--dataset", "table.csv", "--epochs", "1", "--out", name, *options)
+        model = GraphClassifier(epochs=1, settings=settings, hold_out_test=True).fit(table)
+        assert_same_model(model, tmp_path / name / "model.safetensors", table)
+        saved = GraphClassifier.load(tmp_path / name / "model.safetensors")
+        assert model.classes_.dtype == saved.classes_.dtype == bool
+        assert saved.score(table) == saved.score(table, table["active"].astype(int)) == model.score(table) > 0
+        assert saved.explain("CCO", output=True).attributions.shape == (3,)
+
+
+def test_matrices_are_thinned_in_prediction_too():
+    matrices = [pd.DataFrame(cells + cells.T) for cells in np.random.default_rng(0).normal(size=(30, 6, 6))]
+    settings = {"data.keep_edges": 0.3, "features.profiles": False}
+    model = GraphClassifier(epochs=1, settings=settings).fit(matrices, [0, 1] * 15)
+    found = model.predict_proba(matrices)
+    assert np.array_equal(found, model.set_params(shared_nodes=True).predict_proba(matrices))
+
+
+def test_pyg_batches_are_never_taken_for_one_graph(toy, tmp_path):
+    torch, pyg = pytest.importorskip("torch"), pytest.importorskip("torch_geometric")
+    graphs = [pyg.utils.from_networkx(nx.Graph(graph.edges)) for graph in toy[0]]
+    for graph in graphs:
+        graph.x = torch.arange(graph.num_nodes)[:, None]
+    (tmp_path / "amounts.toml").write_text('data.numeric = ["node_feat"]')
+    model = GraphClassifier("forest", config=tmp_path / "amounts.toml").fit(graphs, toy[1])
+    assert len(model.explain(pyg.data.Batch.from_data_list(graphs), 2).attributions) == graphs[2].num_nodes
+    with pytest.raises(ValueError, match="graph 0.*loader"):
+        model.predict(pyg.loader.DataLoader(graphs, batch_size=8))
+
+
+def test_targets_in_another_order_than_their_graphs_are_refused():
+    edges = pd.DataFrame({"graph": [f"g{at}" for at in range(20)], "source": 0, "target": 1})
+    y = pd.Series([0, 1] * 10, edges["graph"])
+    model = GraphClassifier("forest").fit(edges, y)
+    for method in (model.fit, model.score):
+        with pytest.raises(ValueError, match="graph g2 .* g10"):
+            method(edges, y.sort_index())
+
+
+def test_a_bare_smiles_is_not_looked_up_as_a_data_set():
+    model = GraphClassifier("forest").fit(["CCO", "CCN"] * 10, ["O", "N"] * 10)
+    with pytest.raises(FileNotFoundError, match="in a list"):
+        model.predict("CC(=O)O")
+
+
 def with_node(graph, **values):
     graph = graph.copy()
     graph.nodes[0].update(values)

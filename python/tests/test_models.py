@@ -37,6 +37,15 @@ def test_classes_keep_their_type_and_their_columns(toy, tmp_path, labels):
         GraphRegressor.load(tmp_path / "model.safetensors")
 
 
+def test_a_missing_class_is_no_class(toy):
+    graphs, classes = toy
+    gaps = [np.nan, *classes[1:].tolist()]
+    with pytest.raises(ValueError, match="graph 0 has no class"):
+        GraphClassifier("forest").fit(graphs, gaps)
+    model = GraphClassifier("forest").fit(graphs, classes)
+    assert model.score(graphs, gaps) == model.score(graphs, pd.Series(gaps, dtype="string")) == 1
+
+
 def test_several_targets_with_gaps(toy):
     graphs, classes = toy
     y = pd.DataFrame({"icy": classes == "ice", "large": [len(graph) > 8 for graph in graphs]}).astype("Float64")

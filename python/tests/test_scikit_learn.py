@@ -83,7 +83,7 @@ def test_estimator_checks(kind):
 def test_cross_validation_in_two_processes_gives_the_scores_of_one(toy):
     model = GraphClassifier(epochs=15)
     scores = cross_val_score(model, *toy, cv=3, n_jobs=2, scoring="roc_auc", error_score="raise")
-    assert is_classifier(model) and scores.min() > 0.9
+    assert is_classifier(model) and model._estimator_type == "classifier" and scores.min() > 0.9
     assert list(scores) == list(cross_val_score(model, *toy, cv=3, scoring="roc_auc"))
     assert cross_val_predict(model, *toy, cv=2, method="predict_proba").shape == (120, 2)
 
