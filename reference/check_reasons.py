@@ -31,7 +31,8 @@ def main(model_file: str, table_file: str) -> None:
     for smiles in table["smiles"][table["split"] == "test"]:
         attributions = model.explain(smiles).attributions
         choices = [np.argsort(-attributions), *(random.permutation(len(attributions)) for _ in range(DRAWS))]
-        whole, *others = model.predict_proba([smiles, *(without(smiles, order[:REMOVED].tolist()) for order in choices)])
+        rests = [without(smiles, order[:REMOVED].tolist()) for order in choices]
+        whole, *others = model.predict_proba([smiles, *rests])
         falls.append([whole.max() - found[whole.argmax()] for found in others])
     for name, moves in [("fall", np.array(falls)), ("change", np.abs(falls))]:
         top, drawn = moves[:, 0].mean(), moves[:, 1:].mean()

@@ -3,6 +3,8 @@
 //! Each split on a graph's way moves the tree's mean, and that move is credited to the split's column.
 //! A column's credit is then shared among the places where the graph has what it counts.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashMap;
 use sshpool_data::EncodedGraph;
 
@@ -73,7 +75,7 @@ impl Forest {
                     .count += 1;
             }
         });
-        let mut substructures: Vec<_> = found.into_values().collect();
+        let mut substructures = merged(found.into_values());
         substructures.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
         substructures.truncate(MOST_LISTED);
         Reasons {
@@ -99,6 +101,22 @@ impl Forest {
         }
         (usual, credits)
     }
+}
+
+/// In a small graph, subtrees of several radii or roots cover the same nodes. They are listed as one.
+fn merged(found: impl Iterator<Item = Substructure>) -> Vec<Substructure> {
+    let mut by_place = BTreeMap::new();
+    for one in found {
+        let place = (one.kind, BTreeSet::from_iter(one.nodes.iter().copied()));
+        by_place
+            .entry(place)
+            .and_modify(|first: &mut Substructure| {
+                first.effect += one.effect;
+                first.count = first.count.max(one.count);
+            })
+            .or_insert(one);
+    }
+    by_place.into_values().collect()
 }
 
 struct Shares<'a> {

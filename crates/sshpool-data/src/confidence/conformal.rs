@@ -4,7 +4,7 @@
 //! most the ⌈(n + 1) · level⌉-th smallest of them, with a probability of `level` at least.
 
 use super::pairs_of;
-use crate::{Target, Task, TaskKind, most_probable};
+use crate::{Target, Task, TaskKind, Thresholds};
 
 /// A model's errors on graphs that its weights never saw.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Conformal {
 /// Where the truth about one graph lies, at some level of confidence.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Region {
-    /// These classes, ascending. The likeliest is always one of them.
+    /// These classes, ascending. The predicted one is always among them.
     Classes(Vec<usize>),
     /// For each target, whether it may be 0 and whether it may be 1.
     Labels(Vec<[bool; 2]>),
@@ -66,8 +66,9 @@ impl Conformal {
         (level / (1.0 - level) - 1e-9).ceil().max(1.0) as usize
     }
 
-    /// The region around one prediction. `level` lies between 0 and 1.
-    pub fn region(&self, prediction: &[f32], level: f64) -> Region {
+    /// The region around one prediction, which holds what `thresholds` decide. `level` lies between 0
+    /// and 1.
+    pub fn region(&self, prediction: &[f32], thresholds: &Thresholds, level: f64) -> Region {
         let bound = |errors: &Vec<f32>| {
             // 0.9 · 10 must not round up to 10.
             let rank = ((errors.len() + 1) as f64 * level - 1e-9).ceil().max(1.0) as usize;
@@ -76,13 +77,17 @@ impl Conformal {
         let each = prediction.iter().copied().zip(self.errors.iter().map(bound));
         match self.task {
             TaskKind::Multiclass => {
-                let (bound, likeliest) = (bound(&self.errors[0]), most_probable(prediction));
-                let is_in = |&class: &usize| class == likeliest || 1.0 - prediction[class] <= bound;
+                let (bound, decided) = (bound(&self.errors[0]), thresholds.class(prediction));
+                let is_in = |&class: &usize| class == decided || 1.0 - prediction[class] <= bound;
                 Region::Classes((0..prediction.len()).filter(is_in).collect())
             }
-            TaskKind::Multilabel => Region::Labels(
-                each.map(|(p, bound)| [p <= bound.max(0.5), p > 0.5 || 1.0 - p <= bound]).collect(),
-            ),
+            TaskKind::Multilabel => {
+                let may_be = |(target, (p, bound)): (usize, (f32, f32))| {
+                    let is_one = thresholds.is_one(target, prediction);
+                    [!is_one || p <= bound, is_one || 1.0 - p <= bound]
+                };
+                Region::Labels(each.enumerate().map(may_be).collect())
+            }
             TaskKind::Regression => Region::Intervals(
                 each.map(|(value, bound)| [value - bound, value + bound]).collect(),
             ),
@@ -90,9 +95,15 @@ impl Conformal {
     }
 
     /// The share of these targets that lie in the regions of their predictions; NaN of none.
-    pub fn coverage(&self, targets: &[Target], predictions: &[Vec<f32>], level: f64) -> f64 {
+    pub fn coverage(
+        &self,
+        targets: &[Target],
+        predictions: &[Vec<f32>],
+        thresholds: &Thresholds,
+        level: f64,
+    ) -> f64 {
         let all = targets.iter().zip(predictions);
-        let hits = all.flat_map(|(target, row)| self.region(row, level).hits(target));
+        let hits = all.flat_map(|(target, row)| self.region(row, thresholds, level).hits(target));
         crate::summary::mean(hits.map(f64::from))
     }
 }

@@ -55,7 +55,7 @@ fn a_few_right_answers_make_no_certainty() {
 fn an_interval_reaches_to_the_error_of_the_right_rank() {
     let targets = Vec::from_iter((1..=9).map(|error| Target::Values(vec![f64::from(error)])));
     let conformal = Conformal::fit(&*numeric(TaskKind::Regression), &targets, &vec![vec![0.0]; 9]);
-    let around = |level| conformal.region(&[100.0], level);
+    let around = |level| conformal.region(&[100.0], &Thresholds::default(), level);
     assert_eq!(around(0.5), Region::Intervals(vec![[95.0, 105.0]]));
     assert_eq!(around(0.9), Region::Intervals(vec![[91.0, 109.0]]));
     assert_eq!(around(0.91), Region::Intervals(vec![[f32::NEG_INFINITY, f32::INFINITY]]));
@@ -66,11 +66,15 @@ fn an_interval_reaches_to_the_error_of_the_right_rank() {
 fn sets_cover_their_level_however_the_model_exaggerates() {
     for exaggeration in [0.3, 3.0] {
         let [known, fresh] = [0, 1].map(|seed| events(3000, exaggeration, seed));
-        let of_classes =
-            Conformal::fit(&two_classes(), &known.0, &known.1).coverage(&fresh.0, &fresh.1, 0.9);
+        let of_classes = Conformal::fit(&two_classes(), &known.0, &known.1).coverage(
+            &fresh.0,
+            &fresh.1,
+            &Thresholds::default(),
+            0.9,
+        );
         let [known, fresh] = [known, fresh].map(as_labels);
         let of_labels = Conformal::fit(&*numeric(TaskKind::Multilabel), &known.0, &known.1)
-            .coverage(&fresh.0, &fresh.1, 0.9);
+            .coverage(&fresh.0, &fresh.1, &Thresholds::default(), 0.9);
         assert!(
             (of_classes - 0.9).abs() < 0.02 && (of_labels - 0.9).abs() < 0.02,
             "{of_classes}, {of_labels}"

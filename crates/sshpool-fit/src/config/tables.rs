@@ -76,8 +76,8 @@ pub struct TrainConfig {
     /// End training after about this many seconds, with what there is by then; 0 has no end.
     #[serde(skip_serializing_if = "is_off")]
     pub time_budget: f64,
-    /// Keep the ids, SMILES and targets of the training graphs out of the model file. It is not saved.
-    #[serde(skip_serializing)]
+    /// Keep the ids, SMILES and targets of the training graphs out of the model file.
+    #[serde(skip_serializing_if = "is_off")]
     pub anonymous: bool,
     /// The least seconds between checkpoints, 60 by default; with 0, each epoch has one. It changes no result, and
     /// is not saved.

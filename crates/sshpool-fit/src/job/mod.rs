@@ -15,7 +15,7 @@ use crate::budget::Budget;
 use crate::error::require;
 use crate::observer::Audience;
 use crate::training::Hooks;
-use crate::{Config, Epochs, Error, Fitted, Model, Observer, Refitted, Result};
+use crate::{Config, Epochs, Error, Event, Fitted, Model, Observer, Refitted, Result};
 
 /// One fit, with its settings resolved and its graphs split. [`crate::Fit::plan`] makes one.
 #[derive(Clone)]
@@ -119,6 +119,11 @@ impl<'a> Job<'a> {
         let outputs = chosen.model.classifier().description().task().outputs();
         job.config.train.epochs = Epochs::Count(self.config.train.epochs_for(train.len(), outputs));
         let learned = self.on_device(|| job.learn(Some(chosen)))?;
+        let cut_short =
+            learned.course.is_cut_short.then_some("the time budget ended training early");
+        for warning in learned.warnings.iter().map(String::as_str).chain(cut_short) {
+            self.audience.hear(&Event::Warning(&format!("in the refit, {warning}")));
+        }
 
         // No graph is left to judge it on, so it takes the word of the model before.
         let (before, mut description) = (chosen.model.classifier(), learned.description);

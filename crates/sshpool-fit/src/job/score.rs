@@ -66,7 +66,7 @@ impl Job<'_> {
             has_test.then(|| thresholds.scores(&*task, &test.targets, &test_probabilities));
         let trust = has_test.then(|| Trust {
             unfamiliar,
-            ..trust(&*task, &conformal, &test.targets, &test_probabilities)
+            ..trust(&*task, &conformal, &thresholds, &test.targets, &test_probabilities)
         });
 
         let mut members = Vec::new();
@@ -135,13 +135,16 @@ impl Job<'_> {
 fn trust(
     task: &dyn Task,
     conformal: &Conformal,
+    thresholds: &Thresholds,
     targets: &[Target],
     predictions: &[Vec<f32>],
 ) -> Trust {
     let levels =
         LEVELS.into_iter().filter(|&level| Conformal::graphs_needed(level) <= conformal.graphs());
-    let coverage =
-        |level| Coverage { level, covered: conformal.coverage(targets, predictions, level) };
+    let coverage = |level| Coverage {
+        level,
+        covered: conformal.coverage(targets, predictions, thresholds, level),
+    };
     Trust {
         calibration_error: Reliability::of(task.kind(), targets, predictions)
             .map(|found| found.error),

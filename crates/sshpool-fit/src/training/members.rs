@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use burn::module::Module;
 use serde::{Deserialize, Serialize};
 use sshpool_nn::{Lesson, Model, Turn, tensors_from_bytes, tensors_to_bytes};
 
@@ -23,6 +24,7 @@ pub struct Roll<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub struct Finished {
+    pub method: String,
     pub course: Course,
     pub seconds: f64,
 }
@@ -44,15 +46,19 @@ impl Trainer<'_> {
             self.audience.hear(&Event::Note(&format!("resuming: {name} is finished")));
             return Ok(self.keep(finished));
         }
+        let late = format!("{name} is left out, as the time budget is spent");
         if self.is_late() && !self.roll.finished.is_empty() {
-            self.roll.warnings.push(format!("{name} is left out, as the time budget is spent"));
+            self.roll.warnings.push(late);
             return Ok(false);
         }
         self.audience.hear(&Event::Member { method, member: position + 1, members: count });
         let began = Instant::now();
         let mut own = self.for_member(turn, began);
         let outcome = model.predictor_mut().fit(lesson, &mut own).map_err(Error::from);
-        let finished = Finished { course: own.course, seconds: began.elapsed().as_secs_f64() };
+        let seconds = began.elapsed().as_secs_f64();
+        let finished = Finished { method: method.into(), course: own.course, seconds };
+        // Fits of one method weigh the same, so a half-trained one would spoil a finished one.
+        let has_elder = self.roll.finished.iter().any(|elder| elder.method == method);
         match outcome {
             Err(Error::Stopped) => self.course.interrupted = true,
             Err(cause) if turn.is_spare => {
@@ -62,8 +68,9 @@ impl Trainer<'_> {
             // A network that is stopped keeps its best epoch, and has its own checkpoint.
             Ok(()) if finished.course.interrupted => {
                 self.course.interrupted = true;
-                return Ok(finished.course.best_epoch > 0 && self.keep(finished));
+                return Ok(!has_elder && finished.course.best_epoch > 0 && self.keep(finished));
             }
+            Ok(()) if finished.course.is_cut_short && has_elder => self.roll.warnings.push(late),
             Ok(()) => {
                 self.save(turn, model, &finished);
                 return Ok(self.keep(finished));
@@ -82,6 +89,8 @@ impl Trainer<'_> {
         });
         Self {
             task: self.task.clone(),
+            // One member's best test epoch says nothing about the whole.
+            watch_test: false,
             stop_after: self.roll.chosen.get(turn.position).map(|member| member.best_epoch),
             checkpoint,
             deadline: self.deadline.map(share),
@@ -113,6 +122,10 @@ impl Trainer<'_> {
         let loaded = tensors_from_bytes(tensors)
             .and_then(|tensors| model.predictor_mut().load_tensors(tensors));
         loaded.map_err(|cause| file.fault(cause))?;
+        // As training would have left it. Under autodiff its last digits differ.
+        if let Model::Network(network) = model {
+            *network = network.valid();
+        }
         serde_json::from_slice(course).map_err(|cause| file.fault(cause))
     }
 

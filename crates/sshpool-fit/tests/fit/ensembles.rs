@@ -1,9 +1,11 @@
 //! Ensembles and `auto`.
 
+use std::sync::{Arc, Mutex};
+
 use sshpool_fit::{Event, Fit, Observer, Stop};
 use sshpool_ops::testing::assert_close;
 
-use crate::support::{probabilities, quick, toy};
+use crate::support::{probabilities, quick, toy, trees};
 
 #[test]
 fn an_ensemble_is_the_mean_of_differing_members_the_first_of_which_is_the_single_fit() {
@@ -54,12 +56,14 @@ impl Observer for StopAt {
 
 #[test]
 fn auto_that_is_stopped_keeps_its_members_so_far_and_resumes_to_the_unbroken_model() {
-    let (graphs, folder) = (toy(0..60), tempfile::tempdir().unwrap());
+    let graphs = trees(60, 0, false, |labels, _, _| labels.iter().sum::<i64>() as f64);
+    let folder = tempfile::tempdir().unwrap();
     let fit = || quick("auto").checkpoint(folder.path().join("checkpoint"));
-    for member in [2, 4] {
+    // The second network is not kept half trained beside the first.
+    for (member, kept) in [(2, 2), (4, 3)] {
         let observer = StopAt { member, has_begun: Stop::default(), stop: Stop::default() };
         let stopped = fit().observer(observer).run(&graphs).unwrap();
-        assert!(stopped.interrupted && stopped.members.len() == member, "{:?}", stopped.members);
+        assert!(stopped.interrupted && stopped.members.len() == kept, "{:?}", stopped.members);
     }
     let [resumed, unbroken] =
         [fit(), quick("auto")].map(|fit| fit.run(&graphs).unwrap().model.to_bytes().unwrap());
@@ -77,5 +81,49 @@ fn a_spent_time_budget_still_gives_a_model_and_says_what_it_lacks() {
             fitted.warnings
         );
         assert_eq!(probabilities(&fitted.model, &toy(0..2)).len(), 2);
+    }
+}
+
+#[derive(Clone, Default)]
+struct Warnings(Arc<Mutex<Vec<String>>>);
+
+impl Observer for Warnings {
+    fn hear(&self, event: &Event) {
+        if let Event::Warning(warning) = event {
+            self.0.lock().unwrap().push(warning.to_string());
+        }
+    }
+}
+
+#[test]
+fn a_refit_that_runs_out_of_time_says_so() {
+    let (graphs, heard) = (toy(0..60), Warnings::default());
+    let mut job = quick("gin").ensemble(2).observer(heard.clone()).plan(&graphs).unwrap();
+    let chosen = job.run().unwrap();
+    job.config.train.time_budget = 1e-6;
+    job.refit(&chosen).unwrap();
+    let heard = heard.0.lock().unwrap();
+    assert!(heard.iter().any(|said| said.starts_with("in the refit, member 2 of 2")), "{heard:?}");
+}
+
+#[test]
+fn a_model_trains_on_with_more_members_or_fewer() {
+    let graphs = toy(0..60);
+    for (method, before, after) in [("gin", 2, 3), ("gin", 2, 1), ("gin", 1, 2), ("auto", 1, 2)] {
+        let start = quick(method).ensemble(before).run(&graphs).unwrap().model;
+        let barely = quick(method).epochs(1).set("train.learning_rate", 1e-9);
+        let fitted = barely.start_from(start).ensemble(after).run(&graphs).unwrap();
+        let mut scores = fitted.members.iter().map(|member| &member.valid).chain([&fitted.valid]);
+        assert!(scores.all(|scores| scores.accuracy == 1.0), "{method}, {before} to {after}");
+    }
+}
+
+#[test]
+fn no_members_test_epochs_pass_for_those_of_the_whole() {
+    let graphs = toy(0..60);
+    for (members, is_watched) in [(1, true), (2, false)] {
+        let mut job = quick("gin").epochs(1).ensemble(members).plan(&graphs).unwrap();
+        job.watch_test = true;
+        assert_eq!(job.run().unwrap().epochs[0].test_accuracy.is_some(), is_watched);
     }
 }

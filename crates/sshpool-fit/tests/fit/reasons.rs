@@ -1,9 +1,11 @@
 //! Attributions point at what decides the class.
 
+use std::collections::BTreeSet;
+
 use rand::RngExt;
 use sshpool_fit::Dataset;
 
-use crate::support::{quick, trees};
+use crate::support::{quick, toy, trees};
 
 /// Every graph has a node of the label 3, and one of 4. The class is whether they are neighbours.
 fn planted(count: usize, seed: u64) -> Dataset {
@@ -42,5 +44,16 @@ fn the_top_attribution_is_on_the_planted_pair() {
             "{method}: {on_a_node} and {on_the_edge} of {}",
             joined.len()
         );
+    }
+}
+
+#[test]
+fn the_forest_lists_each_substructure_once() {
+    let graphs = toy(0..60);
+    let model = quick("forest").run(&graphs).unwrap().model;
+    for at in 0..14 {
+        let listed = model.explain(&graphs, at).unwrap().attributions.substructures;
+        let places = listed.iter().map(|found| (found.kind, BTreeSet::from_iter(&found.nodes)));
+        assert!(!listed.is_empty() && BTreeSet::from_iter(places).len() == listed.len());
     }
 }

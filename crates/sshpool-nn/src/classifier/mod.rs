@@ -8,8 +8,8 @@ use std::sync::Arc;
 use burn::tensor::Device;
 pub use explained::Explained;
 use sshpool_data::{
-    Adjacency, Dataset, DatasetBuilder, EncodedGraph, FeatureRows, Graph, NewGraph, Part, Unseen,
-    memory,
+    Adjacency, Conformal, Dataset, DatasetBuilder, EncodedGraph, FeatureRows, Graph, NewGraph,
+    Part, Unseen, memory,
 };
 
 use crate::{Confidence, Description, Error, Model, Needs, Prediction, Result, Trace};
@@ -111,13 +111,21 @@ impl Classifier {
 
     /// What weakens the promise of this level. It is an error if the model can make none.
     pub fn doubts_at(&self, level: f64) -> Result<Vec<String>> {
-        let (has, needs) = (
-            self.confidence_at(level)?.conformal().graphs(),
-            sshpool_data::Conformal::graphs_needed(level),
-        );
+        let conformal = self.confidence_at(level)?.conformal();
+        let (has, needs) = (conformal.graphs(), Conformal::graphs_needed(level));
+        let task = self.description.task();
+        let each = task.names().iter().zip(conformal.errors());
+        let short = each.filter(|(_, errors)| errors.len() < needs).map(|(name, _)| &**name);
+        let lack = match conformal.errors().len() {
+            1 => format!("had {has}, so it can rule nothing out"),
+            _ => format!(
+                "had fewer for {}, so it can rule nothing out there",
+                Vec::from_iter(short).join(", ")
+            ),
+        };
         let too_few = format!(
-            "a confidence of {level} needs {needs} validation graphs with each target, and this model had \
-             {has}, so it can rule nothing out; ask for less, or train on more graphs"
+            "a confidence of {level} needs {needs} validation graphs, and this model {lack}; ask for less, \
+             or train on more graphs"
         );
         let refitted = "this model was trained again on all graphs; its confidence is that of the model before";
         let doubts =
@@ -167,7 +175,8 @@ impl Classifier {
             .filter(|(at, _)| wanted.binary_search(at).is_ok())
             .map(|(_, graph)| graph)
             .collect();
-        let layout = self.description.encoder.layout();
+        let (layout, thresholds) =
+            (self.description.encoder.layout(), &self.description.thresholds);
         let flag = |graph| Some(confidence?.0.compare(graph, &layout, 0).is_unfamiliar());
         let flags: Vec<_> = inputs.iter().map(flag).collect();
 
@@ -176,8 +185,8 @@ impl Classifier {
             wanted.into_iter().zip(self.classify(inputs, None)?).zip(flags)
         {
             if found.values().iter().all(|value| value.is_finite()) {
-                found.region =
-                    confidence.map(|(own, level)| own.conformal().region(found.values(), level));
+                found.region = confidence
+                    .map(|(own, level)| own.conformal().region(found.values(), thresholds, level));
                 found.unfamiliar = flag;
                 graphs[at] = Some(found);
             } else {

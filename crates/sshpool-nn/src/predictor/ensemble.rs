@@ -52,6 +52,15 @@ impl Seat {
     pub(crate) fn new(method: &str, copy: usize) -> Self {
         Self { method: method.into(), copy, weight: 0.0, sharpness: Sharpness::default() }
     }
+
+    /// The fit that this one trains on from. An earlier model may have had more of them, or fewer.
+    fn counterpart_in<'a>(&self, earlier: &'a dyn Predictor) -> Option<&'a dyn Predictor> {
+        if earlier.members().is_empty() {
+            return Some(earlier);
+        }
+        let kin = earlier.members().iter().filter(|member| member.seat.method == self.method);
+        kin.cycle().nth(self.copy).map(|member| member.model.predictor())
+    }
 }
 
 impl Ensemble {
@@ -75,12 +84,13 @@ impl Ensemble {
     /// What one member learns from. `whole` is the lesson of the ensemble.
     fn lesson_of<'a>(&self, position: usize, whole: &Lesson<'a>) -> Lesson<'a> {
         let (member, mut lesson) = (&self.members[position], whole.clone());
-        let own = |model: &'a dyn Predictor| {
-            model.members().get(position).map_or(model, |own| own.model.predictor())
-        };
-        (lesson.start, lesson.chosen) = (whole.start.map(own), whole.chosen.map(own));
+        let is_mixed = self.methods().len() > 1;
+        lesson.start = whole.start.and_then(|start| member.seat.counterpart_in(start));
+        lesson.chosen = whole.chosen.map(|chosen| {
+            chosen.members().get(position).map_or(chosen, |own| own.model.predictor())
+        });
         // Beside networks that train on, the forest and the kernel can only start afresh.
-        if self.methods().len() > 1 && !matches!(member.model, Model::Network(_)) {
+        if is_mixed && !matches!(member.model, Model::Network(_)) {
             lesson.start = None;
         }
         if member.seat.copy > 0 {
@@ -90,8 +100,10 @@ impl Ensemble {
             for examples in [&mut lesson.train, &mut lesson.valid] {
                 examples.graphs = member.view(std::mem::take(&mut examples.graphs), &self.layout);
             }
-            // Its probabilities will be averaged, so they must be good too, and not only its votes.
-            lesson.metric = Metric::Loss;
+            // Beside other methods its probabilities must be good too, and not only its votes.
+            if is_mixed {
+                lesson.metric = Metric::Loss;
+            }
             if member.seat.copy > 0 {
                 lesson.train = four_fifths(&lesson.train, whole.task, lesson.seed);
             }

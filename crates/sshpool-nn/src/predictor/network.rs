@@ -12,6 +12,8 @@ use crate::{AnyNetwork, Batch, Error, Pass, Result, Sample, Tensors, Trace};
 impl Predictor for AnyNetwork {
     fn fit(&mut self, lesson: Lesson, trainer: &mut dyn NetworkTrainer) -> Result<()> {
         if let Some(start) = lesson.start {
+            // Of an ensemble, a single network trains on from the first member.
+            let start = start.members().first().map_or(start, |first| first.model.predictor());
             self.load_tensors(start.to_tensors()).map_err(|cause| {
                 Error::Invalid(format!("these settings do not fit the model of --init: {cause}"))
             })?;

@@ -66,3 +66,32 @@ fn reasons_for_the_other_class_have_the_other_sign_and_a_training_graph_is_most_
     );
     lab.fails(&format!("{explain} --for milk"), &["milk", "tea"]);
 }
+
+#[test]
+fn a_set_holds_the_prediction_of_a_threshold_and_negative_classes_stay_numbers() {
+    let (lab, mut graphs) = (Lab::new(), toy(300));
+    for (at, graph) in graphs.iter_mut().enumerate() {
+        graph["y"] = json!(if at % 10 == 0 { 1 } else { -1 });
+    }
+    lab.write_graphs("rare.jsonl", &graphs);
+    lab.ok("--dataset rare.jsonl --model forest --threshold balanced-accuracy --out run");
+    for level in [0.5, 0.999] {
+        let said = lab.ok(&format!("predict {MODEL} --dataset rare.jsonl --confidence {level}"));
+        let table = rows(&said.stdout);
+        assert!(table.iter().any(|row| row[1] == "1"));
+        for row in &table[1..] {
+            assert!(row[4].split('|').any(|class| class == row[1]), "{row:?}");
+        }
+    }
+}
+
+#[test]
+fn a_model_stays_anonymous_when_it_is_trained_again() {
+    let lab = Lab::new();
+    lab.ok("--dataset toy.jsonl --epochs 1 --set train.anonymous=true --out run");
+    for again in ["--config run/config.toml".into(), format!("--init {MODEL}")] {
+        lab.ok(&format!("--dataset toy.jsonl {again} --out again --force"));
+        let found = lab.json("explain again/model.safetensors --dataset toy.jsonl --graph g12");
+        assert!(found["similar"][0]["graph"].as_str().unwrap().starts_with('#'), "{again}");
+    }
+}

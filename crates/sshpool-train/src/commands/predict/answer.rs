@@ -46,7 +46,12 @@ impl Value<'_> {
             Self::Number(number) => number.to_string(),
             Self::Flag(flag) => flag.to_string(),
             Self::Class(class) => spreadsheet_safe(class).into(),
-            Self::Classes(classes) => spreadsheet_safe(&classes.join("|")).into(),
+            Self::Classes(classes) => {
+                // `-1|1` would need a guard, and `1|-1` does not.
+                let mut classes = classes.clone();
+                classes.sort_by_key(|class| class.starts_with(['-', '+']));
+                spreadsheet_safe(&classes.join("|")).into()
+            }
             Self::Flags(flags) => Vec::from_iter(flags.iter().map(u8::to_string)).join("|"),
         }
     }
