@@ -3,6 +3,7 @@
 import _thread
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -84,7 +85,9 @@ def test_groups_stay_on_one_side(toy):
 
 
 def test_other_threads_run_during_a_fit_and_ctrl_c_stops_it(toy):
-    model = GraphClassifier(epochs=100_000)
+    # A shell's background job starts with that signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    model = GraphClassifier(epochs=5_000)
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(*toy)

@@ -26,7 +26,8 @@ fn no_link_is_broken() {
         .map(|entry| entry.unwrap().path());
     let mut broken = Vec::new();
     for page in files.filter(|file| file.extension().is_some_and(|ending| ending == "md")) {
-        let text = fs::read_to_string(&page).unwrap();
+        // Not inside blocks of code, where a SMILES can look like a link.
+        let text = String::from_iter(fs::read_to_string(&page).unwrap().split("```").step_by(2));
         let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.starts_with("http")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
