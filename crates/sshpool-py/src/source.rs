@@ -1,5 +1,7 @@
 //! Graphs as `python/sshpool/_source.py` hands them over.
 
+#![expect(clippy::large_enum_variant, reason = "a call makes one of each, and pyo3 fills no Box")]
+
 use anyhow::Result;
 use numpy::{Element, PyReadonlyArrayDyn};
 use pyo3::prelude::*;

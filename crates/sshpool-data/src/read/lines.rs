@@ -7,7 +7,8 @@ use super::jsonl;
 use super::molecules::{self, LineForm};
 use super::numbers::is_blank;
 use super::stream::{unreadable, utf8};
-use crate::{Dataset, DatasetBuilder, FeatureEncoder, Result, error::Place, limits};
+use crate::error::{Place, ensure};
+use crate::{Dataset, DatasetBuilder, FeatureEncoder, Result, limits};
 
 /// Lines that have arrived together are read together, up to so many.
 const MOST_AT_ONCE: usize = 1024;
@@ -121,6 +122,11 @@ impl<R: Read> Lines<R> {
         for line in lines {
             builder.place.line = line.number;
             let text = trimmed(utf8(&line.bytes)?);
+            // Or all molecules after it would pass for the name of the first.
+            ensure!(
+                !text.contains('\r'),
+                "a carriage return ends no line in a pipe; use line feeds, or give the file's path"
+            );
             match &self.form {
                 Some(Form::Molecules(form)) => molecules::add_line(form, text, &mut builder)?,
                 _ => jsonl::read_line(text.trim(), None, &mut builder)?,

@@ -66,6 +66,9 @@ fn smiles_may_come_bare_or_as_a_table() {
     let predict = format!("\"$0\" predict {MODEL} --dataset");
     let from_file = piped(&lab, &format!("{predict} examples/molecules.csv")).stdout;
     assert_eq!(piped(&lab, &format!("cat examples/molecules.csv | {predict} -")).stdout, from_file);
+
+    let old_line_ends = piped(&lab, &format!("printf 'CCO\\rCCN\\r' | {predict} -"));
+    old_line_ends.mentions(&["error", "line 1", "carriage return"]);
 }
 
 #[test]
