@@ -211,14 +211,16 @@ fn band<S: Simd, K: Sink, const ROWS: usize>(
     out: &mut [K::Cell],
     row: usize,
 ) {
+    // With 16 registers, a block of three vectors spills its sums to memory.
+    let has_room = S::REGISTER_COUNT >= 32;
     let mut column = 0;
     while column < right.width {
         let (vectors, at) = ((right.width - column).div_ceil(S::F32_LANES), [row, column]);
-        column += if vectors >= 4 && S::REGISTER_COUNT >= 32 {
+        column += if vectors >= 4 && has_room {
             block::<S, K, ROWS, 4>(simd, left, right, sink, out, at)
-        } else if vectors >= 3 {
+        } else if vectors >= 3 && has_room {
             block::<S, K, ROWS, 3>(simd, left, right, sink, out, at)
-        } else if vectors == 2 {
+        } else if vectors >= 2 {
             block::<S, K, ROWS, 2>(simd, left, right, sink, out, at)
         } else {
             block::<S, K, ROWS, 1>(simd, left, right, sink, out, at)
