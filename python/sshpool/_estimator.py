@@ -51,8 +51,8 @@ class Estimator(Parameters):
         names = _names_of(y)
         if graphs is not None:
             source = graphs.source(Reading(data, self.shared_nodes, None, self.skip_bad))
-            if graphs.codes() and not data["numeric"] and not data["categorical"]:
-                recipe.settings.insert(0, ("data.categorical", json.dumps(graphs.codes())))
+            if not data["numeric"] and not data["categorical"] and (codes := graphs.codes()):
+                recipe.settings.insert(0, ("data.categorical", json.dumps(codes)))
             graphs.check_order(y)
             if y is None:
                 y, names = self._own_targets(graphs, data)
