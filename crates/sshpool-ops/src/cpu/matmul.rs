@@ -193,6 +193,11 @@ fn multiply_into<S: Simd, K: Sink>(
     let is_padded = right.width.next_multiple_of(S::F32_LANES) <= right.stride;
     assert!(is_padded, "rows must be padded to whole vectors");
     let mut row = 0;
+    // Blocks of two vectors need six rows to keep both multipliers busy.
+    while S::REGISTER_COUNT < 32 && row + 6 <= left.rows {
+        band::<S, K, 6>(simd, left, right, sink, out, row);
+        row += 6;
+    }
     while row + 4 <= left.rows {
         band::<S, K, 4>(simd, left, right, sink, out, row);
         row += 4;

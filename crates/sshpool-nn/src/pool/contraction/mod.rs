@@ -1,14 +1,16 @@
 //! An SSHPool level whose clusters come from contracting edges.
 
+mod pairs;
 mod plan;
 mod rule;
 mod sketch;
 
 use burn::module::Module;
+use pairs::Pairs;
 pub(crate) use plan::{Plan, Planner, TOP_NODES};
 use rule::Contraction;
 use sketch::{colours, sketch};
-use sshpool_ops::{Pattern, blend, column, neighbourhood_max, propagate, upload, values};
+use sshpool_ops::{blend, column, neighbourhood_max, propagate, upload, values};
 
 use super::{Assignment, Pool, Pooled};
 use crate::layer::Linear;
@@ -60,13 +62,14 @@ impl ContractionPool {
         let (features, [_, width]) = (values(&graphs.features), graphs.features.dims());
         let of_row = |row: &[f32]| sketch((0..).zip(row.iter().copied()));
         let sketches: Vec<_> = features.chunks(width).map(of_row).collect();
-        let all_edges = graphs.edges.without_loops();
+        let all_edges = graphs.edges.pattern();
         let mut cluster = Vec::new();
         for nodes in (0..graphs.graphs.rows()).map(|graph| graphs.graphs.span(graph)) {
             let first = nodes.start as u32;
-            let row = |node| all_edges.pattern().row(node).iter().map(move |other| other - first);
-            let (edges, own) =
-                (Pattern::from_rows(nodes.clone().map(row), nodes.len()), &sketches[nodes]);
+            let arcs_of = |node: usize| {
+                all_edges.row(node).iter().map(move |other| (node as u32 - first, other - first))
+            };
+            let (edges, own) = (Pairs::new(nodes.clone().flat_map(arcs_of)), &sketches[nodes]);
             cluster
                 .extend(Contraction::new(&edges, own, &colours(own, &edges), 0).shrink(self.ratio));
         }

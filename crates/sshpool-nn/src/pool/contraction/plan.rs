@@ -5,11 +5,11 @@ use std::ops::Range;
 use rand::RngExt;
 use sshpool_data::EncodedGraph;
 use sshpool_data::hash::finalise;
-use sshpool_ops::Pattern;
 
+use super::pairs::Pairs;
 use super::rule::Contraction;
 use super::sketch::{colours, sketch};
-use crate::{Batch, Edges, Random};
+use crate::{Batch, Random};
 
 /// About as many nodes as a last level should have.
 pub const TOP_NODES: f64 = 4.0;
@@ -45,10 +45,8 @@ impl Planner {
         let (adjacency, rows) = (&graph.adjacency, &graph.nodes);
         let nodes = adjacency.node_count();
         let edges = match self.blind {
-            true => Edges::none(nodes).pattern().clone(),
-            false => {
-                Pattern::new(adjacency.offsets().to_vec(), adjacency.targets().to_vec(), nodes)
-            }
+            true => Pairs::new([]),
+            false => Pairs::new(adjacency.edges()),
         };
         let counts =
             |feature: u32| !self.ignored.iter().any(|run| run.contains(&(feature as usize)));
@@ -59,7 +57,7 @@ impl Planner {
         };
         let sketches: Vec<_> = (0..nodes).map(of_node).collect();
         let colours = colours(&sketches, &edges);
-        let count = if nodes + edges.entries() > LARGE { 1 } else { self.hierarchies };
+        let count = if nodes + 2 * edges.iter().len() > LARGE { 1 } else { self.hierarchies };
         let contraction = |salt| Contraction::new(&edges, &sketches, &colours, finalise(salt));
         Hierarchies((0..count as u64).map(|salt| self.hierarchy(contraction(salt))).collect())
     }

@@ -1,10 +1,9 @@
 //! Clusters by contracting edges, in rounds. No step looks at the number of a node.
 
 use sshpool_data::hash::finalise;
-use sshpool_ops::Pattern;
 
+use super::pairs::Pairs;
 use super::sketch::{LENGTH, Sketch, refined};
-use crate::graph::quotient;
 
 /// Ward's cost is raised by a share up to this, which the colours decide. Without that, graphs whose
 /// features are measurements would have no ties, and all their hierarchies would be the same.
@@ -12,7 +11,8 @@ const JITTER: f32 = 0.3;
 
 /// One graph, as far as it has been contracted.
 pub struct Contraction {
-    edges: Pattern,
+    edges: Pairs,
+    joined_count: usize,
     clusters: Vec<Cluster>,
     colours: Vec<u64>,
     /// Only the colours decide: a control for the rule.
@@ -21,17 +21,18 @@ pub struct Contraction {
 
 #[derive(Clone, Default)]
 struct Cluster {
-    /// The sum of its nodes' sketches.
-    total: [i64; LENGTH],
+    /// The sum of its nodes' sketches. Whole numbers below 2⁵³ add exactly, and so in any order.
+    total: [f64; LENGTH],
     size: u32,
 }
 
 impl Contraction {
     /// Each node alone. Another `salt` breaks ties in another way.
-    pub fn new(edges: &Pattern, sketches: &[Sketch], colours: &[u64], salt: u64) -> Self {
-        let alone = |sketch: &Sketch| Cluster { total: sketch.map(i64::from), size: 1 };
+    pub fn new(edges: &Pairs, sketches: &[Sketch], colours: &[u64], salt: u64) -> Self {
+        let alone = |sketch: &Sketch| Cluster { total: sketch.map(f64::from), size: 1 };
         Self {
             edges: edges.clone(),
+            joined_count: edges.joined_count(sketches.len()),
             clusters: sketches.iter().map(alone).collect(),
             colours: colours.iter().map(|colour| finalise(colour ^ salt)).collect(),
             at_random: false,
@@ -49,7 +50,7 @@ impl Contraction {
     /// The number of clusters that have an edge. The others can never merge, and must not make
     /// these shrink in their stead.
     pub fn joined_count(&self) -> usize {
-        (0..self.count()).filter(|&cluster| !self.edges.span(cluster).is_empty()).count()
+        self.joined_count
     }
 
     /// Contracts until about the share `ratio` of the joined clusters is left. Returns the new cluster
@@ -69,19 +70,19 @@ impl Contraction {
     /// Each cluster picks its cheapest edge, and the cheaper half of the picks is taken. So a round
     /// removes at least a quarter of the clusters that have an edge.
     fn cheapest_merges(&self) -> Vec<u32> {
-        let (costs, edges) = (self.costs(), &self.edges);
-        let pick = |cluster| costs[edges.span(cluster)].iter().copied().min();
-        let picks: Vec<Option<u64>> = (0..self.count()).map(pick).collect();
-        let mut made: Vec<u64> = picks.iter().flatten().copied().collect();
-        let middle = (made.len() - 1) / 2;
-        let median = *made.select_nth_unstable(middle).1;
+        let (costs, mut picks) = (self.costs(), vec![u64::MAX; self.count()]);
+        for ([a, b], &cost) in self.edges.iter().zip(&costs) {
+            picks[a] = picks[a].min(cost);
+            picks[b] = picks[b].min(cost);
+        }
+        // The clusters without an edge sort last.
+        let median = *picks.clone().select_nth_unstable((self.joined_count - 1) / 2).1;
 
         let mut parts = Parts::new(self.count());
-        for (cluster, pick) in picks.into_iter().enumerate() {
-            let Some(pick) = pick.filter(|&pick| pick <= median) else { continue };
+        for ([a, b], cost) in self.edges.iter().zip(costs) {
             // Equal edges are all taken, since only the nodes' numbers could choose among them.
-            for entry in edges.span(cluster).filter(|&entry| costs[entry] == pick) {
-                parts.join(cluster as u32, edges.columns()[entry]);
+            if cost <= picks[a].max(picks[b]).min(median) {
+                parts.join(a as u32, b as u32);
             }
         }
         parts.numbered()
@@ -89,15 +90,11 @@ impl Contraction {
 
     fn costs(&self) -> Vec<u64> {
         let ends: Vec<End> = self.clusters.iter().zip(&self.colours).map(End::new).collect();
-        let mut costs = Vec::with_capacity(self.edges.entries());
-        for (cluster, end) in ends.iter().enumerate() {
-            let others = self.edges.row(cluster).iter().map(|&other| &ends[other as usize]);
-            costs.extend(
-                others
-                    .map(|other| if self.at_random { end.chance(other) } else { end.cost(other) }),
-            );
-        }
-        costs
+        let cost = |[a, b]: [usize; 2]| match self.at_random {
+            true => ends[a].chance(&ends[b]),
+            false => ends[a].cost(&ends[b]),
+        };
+        self.edges.iter().map(cost).collect()
     }
 
     fn merge(&mut self, merged_into: &[u32]) {
@@ -109,7 +106,8 @@ impl Contraction {
             cluster.size += old.size;
             colours[new as usize] = colours[new as usize].wrapping_add(*colour);
         }
-        self.edges = quotient(&self.edges, merged_into, &Pattern::groups(merged_into, count));
+        self.edges.merge(merged_into, count);
+        self.joined_count = self.edges.joined_count(count);
         (self.clusters, self.colours) = (clusters, refined(&colours, &self.edges));
     }
 }
@@ -125,7 +123,7 @@ impl End {
     fn new((cluster, &colour): (&Cluster, &u64)) -> Self {
         let share = 1.0 / f64::from(cluster.size);
         Self {
-            mean: cluster.total.map(|sum| (sum as f64 * share) as f32),
+            mean: cluster.total.map(|sum| (sum * share) as f32),
             size: cluster.size as f32,
             colour,
         }

@@ -1,7 +1,8 @@
 //! What the rule of contraction knows of a node: a short summary of its features, and a colour.
 
 use sshpool_data::hash::finalise;
-use sshpool_ops::Pattern;
+
+use super::pairs::Pairs;
 
 /// The length of a sketch.
 pub const LENGTH: usize = 16;
@@ -32,18 +33,19 @@ pub fn sketch(features: impl Iterator<Item = (u32, f32)>) -> Sketch {
 }
 
 /// A hash of what lies around each node. It breaks ties without looking at the nodes' numbers.
-pub fn colours(sketches: &[Sketch], edges: &Pattern) -> Vec<u64> {
+pub fn colours(sketches: &[Sketch], edges: &Pairs) -> Vec<u64> {
     let own = |sketch: &Sketch| sketch.iter().fold(1, |hash, &sum| finalise(hash ^ sum as u64));
     (0..HOPS).fold(sketches.iter().map(own).collect(), |colours, _| refined(&colours, edges))
 }
 
 /// One step of Weisfeiler and Lehman: each colour takes in those of the node's neighbours.
-pub fn refined(colours: &[u64], edges: &Pattern) -> Vec<u64> {
-    let refine = |(node, own): (usize, &u64)| {
-        let around = edges.row(node).iter().map(|&other| colours[other as usize]);
-        finalise(around.fold(own.rotate_left(17), u64::wrapping_add))
-    };
-    colours.iter().enumerate().map(refine).collect()
+pub fn refined(colours: &[u64], edges: &Pairs) -> Vec<u64> {
+    let mut sums: Vec<u64> = colours.iter().map(|own| own.rotate_left(17)).collect();
+    for [a, b] in edges.iter() {
+        sums[a] = sums[a].wrapping_add(colours[b]);
+        sums[b] = sums[b].wrapping_add(colours[a]);
+    }
+    sums.into_iter().map(finalise).collect()
 }
 
 #[test]
