@@ -35,12 +35,16 @@ struct File<Study: Default> {
     datasets: BTreeMap<String, ForOneDataset>,
 }
 
+const MANY_MOLECULES: usize = 5000;
+
 /// What a `[kinds.NAME]` is for. Of several that hold, the later one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum DataKind {
     Multilabel,
     Molecules,
+    /// At least [`MANY_MOLECULES`].
+    ManyMultilabelMolecules,
     Matrices,
     Regression,
     /// Regression of several targets.
@@ -50,9 +54,11 @@ pub(super) enum DataKind {
 impl DataKind {
     pub fn all_of(dataset: &Dataset) -> Vec<Self> {
         let task = dataset.task_kind();
+        let has_many_molecules = dataset.is_molecules() && dataset.graphs().len() >= MANY_MOLECULES;
         let holds = [
             (Self::Multilabel, task == TaskKind::Multilabel),
             (Self::Molecules, dataset.is_molecules()),
+            (Self::ManyMultilabelMolecules, has_many_molecules && task == TaskKind::Multilabel),
             (Self::Matrices, dataset.is_matrices()),
             (Self::Regression, task == TaskKind::Regression),
             (
@@ -64,13 +70,22 @@ impl DataKind {
     }
 
     pub fn name(self) -> &'static str {
-        ["multilabel", "molecules", "matrices", "regression", "several-numbers"][self as usize]
+        match self {
+            Self::Multilabel => "multilabel",
+            Self::Molecules => "molecules",
+            Self::ManyMultilabelMolecules => "many-multilabel-molecules",
+            Self::Matrices => "matrices",
+            Self::Regression => "regression",
+            Self::SeveralNumbers => "several-numbers",
+        }
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ForOneKind {
+    /// The models that it does not hold for.
+    except: Vec<String>,
     study: StudyOfOneKind,
     features: FeatureConfig,
     model: ModelConfig,
@@ -152,7 +167,7 @@ fn check<Study: Default + DeserializeOwned>(layer: &Value, methods: &[Method]) -
     check_shape("", layer)?;
     let file = File::<Study>::deserialize(layer).map_err(Error::settings)?;
     file.backend.as_deref().map(str::parse::<Backend>).transpose()?;
-    for name in file.models.keys() {
+    for name in file.models.keys().chain(file.kinds.values().flat_map(|kind| &kind.except)) {
         Method::find(methods, name).map_err(Error::settings)?;
     }
     Ok(())

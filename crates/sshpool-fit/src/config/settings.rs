@@ -135,8 +135,13 @@ impl Settings {
         self.as_in_format_3();
     }
 
-    /// Likewise for format 3, when nothing was calibrated.
+    /// Likewise for format 3, when nothing was calibrated, and no setting followed a set's size.
     pub fn as_in_format_3(&mut self) {
+        for preset in &mut self.layers[..self.presets] {
+            if let Some(Value::Object(kinds)) = preset.get_mut("kinds") {
+                kinds.remove(DataKind::ManyMultilabelMolecules.name());
+            }
+        }
         self.add_to_preset(json!({ "train": { "calibrate": false } }));
     }
 
@@ -266,6 +271,7 @@ impl Settings {
             let for_dataset =
                 datasets_in(layer).filter(|(name, _)| is_ours(name)).map(|(_, own)| own);
             let for_kinds = self.kinds.iter().map(|kind| &layer["kinds"][kind.name()]);
+            let for_kinds = for_kinds.filter(|own| !model.is_some_and(|model| excepts(own, model)));
             for scope in [layer].into_iter().chain(for_kinds).chain(for_model).chain(for_dataset) {
                 if let Some(part) = scope.get(name) {
                     merge(&mut table, part);
@@ -294,6 +300,10 @@ fn values_of_format_1() -> Value {
         "features": { "scaling": "standard", "node_names": false, "weighted": false, "profiles": false },
         "train": { "batch_nodes": 0, "batch_edges": 0, "steps": 0, "loss": "squared", "small_start": false, "calibrate": false },
     })
+}
+
+fn excepts(kind: &Value, model: &str) -> bool {
+    kind["except"].as_array().is_some_and(|names| names.iter().any(|name| name == model))
 }
 
 fn datasets_in(layer: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -379,6 +389,34 @@ mod tests {
         ] {
             assert_eq!(contraction, SelectKind::Contraction);
         }
+    }
+
+    #[test]
+    fn only_todays_backbone_grows_with_many_multilabel_molecules() {
+        let kinds = [DataKind::Multilabel, DataKind::Molecules, DataKind::ManyMultilabelMolecules];
+        let grows = |settings: &Settings, model: &str| {
+            let [few, many] = [&kinds[..2], &kinds[..]].map(|kinds| {
+                let settings = Settings { kinds: kinds.to_vec(), ..settings.clone() };
+                json!(settings.resolve(model, &[]).unwrap().1)
+            });
+            few != many
+        };
+        let open = |preset| Settings::open(preset, METHODS).unwrap();
+        let mut resumed = open("default");
+        resumed.as_in_format_3();
+        for method in METHODS {
+            let (name, is_on_backbone) = (method.name(), method.reads("model.coarse_width"));
+            assert_eq!(grows(&open("default"), name), is_on_backbone, "{name}");
+            assert!(!grows(&open("default-1"), name) && !grows(&resumed, name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_kind_can_only_except_models_that_exist() {
+        let mut settings = Settings::open("default", METHODS).unwrap();
+        settings.set("kinds.molecules.except", ["gin"]).unwrap();
+        let error = settings.set("kinds.molecules.except", ["gim"]).unwrap_err().to_string();
+        assert!(error.contains("gim"), "{error}");
     }
 
     #[test]

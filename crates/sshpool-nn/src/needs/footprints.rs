@@ -139,8 +139,11 @@ pub const SUGAR: Footprint = |config, _, graph| {
     size.rows(3.0, 3.0).and(Size { nodes: sampled, arcs: 0.0, ..size }.rows(12.0, 6.0))
 };
 
-/// The kernel's matrix and the forest's table are checked where they are made.
-pub const WLSK: Footprint = |config, _, graph| Size::of(config, graph).rows(0.0, 0.0);
+/// Each node's colours. The kernel's matrix and the forest's table are checked where they are made.
+pub const WLSK: Footprint = |config, _, graph| {
+    let size = Size::of(config, graph);
+    size.rows(0.0, 0.0).and(Needs::always(300.0 * size.nodes))
+};
 
 fn overlapping(products: Products, graph: &Adjacency, reason: &'static str) -> Needs {
     let too_slow = products.are_too_slow_for(graph).then_some(reason);

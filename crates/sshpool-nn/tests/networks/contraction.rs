@@ -23,13 +23,19 @@ fn network(mut settings: Value) -> AnyNetwork {
 /// grid gets the number `order[i]`.
 fn grid(side: u32, order: &[u32], seed: u64) -> EncodedGraph {
     let mut random = Random::seed_from_u64(seed);
-    let across = (0..side * side).filter(|node| (node + 1) % side > 0).map(|node| (node, node + 1));
-    let all = across.chain((side..side * side).map(|node| (node - side, node)));
+    let all = lattice(side, side).into_iter();
     let renumber = |(a, b): (u32, u32)| (order[a as usize], order[b as usize]);
     let edges: Vec<_> = all.filter(|_| random.random_bool(0.9)).map(renumber).collect();
     let mut features = vec![0.0; order.len()];
     order.iter().for_each(|&node| features[node as usize] = f32::from(random.random_bool(0.3)));
     encoded(order.len(), &edges, features)
+}
+
+/// The edges of a whole grid.
+fn lattice(width: u32, height: u32) -> Vec<(u32, u32)> {
+    let nodes = width * height;
+    let across = (0..nodes).filter(|node| (node + 1) % width > 0).map(|node| (node, node + 1));
+    across.chain((width..nodes).map(|node| (node - width, node))).collect()
 }
 
 fn in_order(side: u32) -> Vec<u32> {
@@ -59,6 +65,34 @@ fn the_order_of_nodes_breaks_no_tie() {
         let [plain, shuffled] =
             [in_order(9), order].map(|order| vector(&network, grid(9, &order, seed)));
         assert_close(&format!("seed {seed}"), &shuffled, &plain, 1e-4);
+    }
+}
+
+#[test]
+fn lattices_and_chains_shrink_evenly_in_any_order_of_their_nodes() {
+    let (network, nodes) = (network(json!({ "levels": 8 })), 900);
+    let ring = Vec::from_iter((0..nodes).map(|node| (node, (node + 1) % nodes)));
+    // The last has so many marks that no colour is rare.
+    for (name, edges, marks) in [
+        ("grid", lattice(30, 30), vec![]),
+        ("marked grid", lattice(30, 30), vec![217, 680]),
+        ("ladder", lattice(450, 2), vec![]),
+        ("path", lattice(900, 1), vec![]),
+        ("marked ring", ring.clone(), vec![5]),
+        ("periodic ring", ring, Vec::from_iter((0..nodes).step_by(45))),
+    ] {
+        let graph = |order: &[u32]| {
+            let renumber = |&(a, b): &(u32, u32)| (order[a as usize], order[b as usize]);
+            let mut features = vec![0.0; order.len()];
+            marks.iter().for_each(|&node| features[order[node as usize] as usize] = 1.0);
+            encoded(order.len(), &Vec::from_iter(edges.iter().map(renumber)), features)
+        };
+        let mut order = in_order(30);
+        let kept = levels(&network, graph(&order))[0].coarse.node_count();
+        assert!((300..=540).contains(&kept), "{name}: {kept} of {nodes}");
+        let plain = vector(&network, graph(&order));
+        order.shuffle(&mut Random::seed_from_u64(0));
+        assert_close(name, &vector(&network, graph(&order)), &plain, 1e-4);
     }
 }
 

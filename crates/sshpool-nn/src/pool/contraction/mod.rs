@@ -1,15 +1,17 @@
 //! An SSHPool level whose clusters come from contracting edges.
 
+mod colours;
 mod pairs;
 mod plan;
 mod rule;
 mod sketch;
 
 use burn::module::Module;
+use colours::colours;
 use pairs::Pairs;
 pub(crate) use plan::{Plan, Planner, TOP_NODES};
 use rule::Contraction;
-use sketch::{colours, sketch};
+use sketch::sketch;
 use sshpool_ops::{blend, column, neighbourhood_max, propagate, upload, values};
 
 use super::{Assignment, Pool, Pooled};

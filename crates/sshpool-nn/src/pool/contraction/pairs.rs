@@ -1,6 +1,8 @@
 //! Undirected edges as one flat list. A loop over it meets each edge once and not twice, and has
 //! no short rows whose ends the processor would mispredict.
 
+use sshpool_ops::Pattern;
+
 /// The edges of a simple graph, each with its lower end first.
 #[derive(Clone)]
 pub struct Pairs(Vec<[u32; 2]>);
@@ -13,6 +15,14 @@ impl Pairs {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = [usize; 2]> {
         self.0.iter().map(|&[low, high]| [low as usize, high as usize])
+    }
+
+    /// A row for each of `count` nodes.
+    pub fn neighbours(&self, count: usize) -> Pattern {
+        let ends = self.0.as_flattened();
+        let places = Pattern::groups(ends, count);
+        let others = places.columns().iter().map(|&place| ends[place as usize ^ 1]);
+        Pattern::new(places.offsets().to_vec(), others.collect(), count)
     }
 
     /// How many of `count` nodes have an edge.

@@ -6,9 +6,10 @@ use rand::RngExt;
 use sshpool_data::EncodedGraph;
 use sshpool_data::hash::finalise;
 
+use super::colours::colours;
 use super::pairs::Pairs;
 use super::rule::Contraction;
-use super::sketch::{colours, sketch};
+use super::sketch::sketch;
 use crate::{Batch, Random};
 
 /// About as many nodes as a last level should have.

@@ -2,8 +2,9 @@
 
 use sshpool_data::hash::finalise;
 
+use super::colours::refined;
 use super::pairs::Pairs;
-use super::sketch::{LENGTH, Sketch, refined};
+use super::sketch::{LENGTH, Sketch};
 
 /// Ward's cost is raised by a share up to this, which the colours decide. Without that, graphs whose
 /// features are measurements would have no ties, and all their hierarchies would be the same.

@@ -1,15 +1,11 @@
-//! What the rule of contraction knows of a node: a short summary of its features, and a colour.
+//! What the rule of contraction knows of a node: a short summary of its features.
 
 use sshpool_data::hash::finalise;
-
-use super::pairs::Pairs;
 
 /// The length of a sketch.
 pub const LENGTH: usize = 16;
 /// Features count in steps of 1 / this. Sums of whole numbers do not depend on the order of nodes.
 const STEPS: f32 = 256.0;
-/// How many hops around a node its colour describes.
-const HOPS: usize = 4;
 
 /// A node's features times a fixed matrix of ±1, so that a cost takes equally long for any width.
 ///
@@ -30,22 +26,6 @@ pub fn sketch(features: impl Iterator<Item = (u32, f32)>) -> Sketch {
         }
     }
     sketch
-}
-
-/// A hash of what lies around each node. It breaks ties without looking at the nodes' numbers.
-pub fn colours(sketches: &[Sketch], edges: &Pairs) -> Vec<u64> {
-    let own = |sketch: &Sketch| sketch.iter().fold(1, |hash, &sum| finalise(hash ^ sum as u64));
-    (0..HOPS).fold(sketches.iter().map(own).collect(), |colours, _| refined(&colours, edges))
-}
-
-/// One step of Weisfeiler and Lehman: each colour takes in those of the node's neighbours.
-pub fn refined(colours: &[u64], edges: &Pairs) -> Vec<u64> {
-    let mut sums: Vec<u64> = colours.iter().map(|own| own.rotate_left(17)).collect();
-    for [a, b] in edges.iter() {
-        sums[a] = sums[a].wrapping_add(colours[b]);
-        sums[b] = sums[b].wrapping_add(colours[a]);
-    }
-    sums.into_iter().map(finalise).collect()
 }
 
 #[test]
