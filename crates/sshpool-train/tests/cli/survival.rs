@@ -17,6 +17,8 @@ struct Running {
 
 impl Running {
     fn start(mut command: Command) -> Self {
+        // Tests run under `nohup` would pass the ignored signal on. A handled one is reset instead.
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Self { stderr: BufReader::new(child.stderr.take().unwrap()).lines(), child }
     }
@@ -125,8 +127,12 @@ fn a_fit_inside_a_study_resumes_too() {
 fn a_cell_that_was_running_at_a_death_goes_last() {
     let lab = Lab::new();
     let words = format!("cv {TRAIN} --model sshpool,wlsk --folds 2 --jobs 1 --out study");
-    let has_begun =
-        || names_in(&lab, "study/fits/toy/sshpool").iter().any(|n| n.ends_with("begun"));
+    // The mark is empty for a moment, before the fit begins.
+    let folder = "study/fits/toy/sshpool";
+    let is_mark = |name: &String| {
+        name.ends_with("begun") && !lab.read(&format!("{folder}/{name}")).is_empty()
+    };
+    let has_begun = || names_in(&lab, folder).iter().any(is_mark);
     let running = Running::start(lab.command(&words)).until_true(has_begun);
     running.signal("KILL").end();
     let said = lab.ok(&words);
