@@ -10,7 +10,9 @@ use sshpool_fit::{Dataset, Fit, Split};
 fn launches_uploads_and_read_backs_of_a_step() {
     let graphs = Dataset::read("builtin").unwrap();
     for (backend, device) in devices().iter().filter(|(name, _)| ["wgpu", "cuda"].contains(name)) {
-        for (preset, batch) in [("paper", 16), ("default", 32)] {
+        // Learned clusters are read back at each level. Contraction finds its own before training.
+        let presets = [("paper", 16, 3), ("default-1", 32, 3), ("default", 32, 0)];
+        for (preset, batch, learned_levels) in presets {
             // Two fits that differ by one step.
             let [less, more] = [2, 3].map(|steps| {
                 let split = Split {
@@ -37,7 +39,7 @@ fn launches_uploads_and_read_backs_of_a_step() {
                 "| {backend} | {preset} | {all} | {} | {adam} | {uploads} | {read_backs} |",
                 all - ours
             );
-            assert_eq!(read_backs, 3, "one for each level");
+            assert_eq!(read_backs, learned_levels, "{preset}");
         }
     }
 }
