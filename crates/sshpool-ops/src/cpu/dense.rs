@@ -70,6 +70,7 @@ pub fn transposed_product([left, right]: [&[f32]; 2], [d, e]: [usize; 2]) -> Vec
         rows: Range<usize>,
         out: &mut [f32],
     ) {
+        // Whole blocks, whether they have four rows or six.
         const BAND: usize = 12;
         let bands = rows.len().div_ceil(BAND);
         for first in (0..left.len() / d).step_by(RUN) {

@@ -50,20 +50,10 @@ impl Pairs {
         self.0.truncate(kept);
     }
 
-    /// A counting sort.
     fn by_lower_end(&self, count: usize) -> Vec<[u32; 2]> {
-        let (mut next, mut start) = (vec![0u32; count], 0);
-        self.iter().for_each(|[low, _]| next[low] += 1);
-        for next in &mut next {
-            (*next, start) = (start, start + *next);
-        }
-        let mut sorted = vec![[0; 2]; self.0.len()];
-        for &pair in &self.0 {
-            let next = &mut next[pair[0] as usize];
-            sorted[*next as usize] = pair;
-            *next += 1;
-        }
-        sorted
+        let lower_ends = Vec::from_iter(self.0.iter().map(|&[low, _]| low));
+        let order = Pattern::groups(&lower_ends, count);
+        order.columns().iter().map(|&at| self.0[at as usize]).collect()
     }
 }
 
